@@ -1,0 +1,1 @@
+"""The LLM adviser. Nothing here sees a row."""

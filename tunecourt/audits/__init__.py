@@ -1,0 +1,1 @@
+"""Checks, the sealed holdout and the judge."""

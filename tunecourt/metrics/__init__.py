@@ -1,0 +1,1 @@
+"""Metrics over the named roles of an outcome."""

@@ -1,0 +1,1 @@
+"""Engines, their spaces and priors, the objective and the Ranker."""

@@ -1,0 +1,1 @@
+"""Strategies, the search and its driver. Nothing here sees a row."""
