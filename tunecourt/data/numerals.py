@@ -1,0 +1,105 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, currency signs, percentages and durations."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from tunecourt.core.errors import InputError
+from tunecourt.core.schema import DecimalMark
+from tunecourt.data.cells import Cells, cells_of
+
+_CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|USD |EUR |GBP | USD| EUR| GBP"
+_SPACE = "[ \u00a0\u202f\u2009]"
+_GAP = f"(?:{_SPACE}|['\u2019])"
+_DURATION = r"-?\d+ days?(,? \+?\d+:\d\d:\d\d(\.\d+)?)?"
+_WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf}
+
+
+def stored_numbers(series: pd.Series) -> np.ndarray | None:
+    """The values of a column whose dtype already holds numbers, else None."""
+    return series.to_numpy(dtype="float64", na_value=np.nan) if series.dtype.kind in "iufb" else None
+
+
+class Numerals:
+    """Each distinct text of a column, read once with a decimal point and once with a decimal comma."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        texts = cells.texts
+        self.point = _read(texts, ".")
+        self.comma = _read(texts, ",")
+        self.readable = ~(np.isnan(self.point) & np.isnan(self.comma))
+        # What neither reading takes is rare in a number column, so the slower clean-up is kept for it.
+        if (rest := ~self.readable).any():
+            self.point[rest], self.comma[rest] = _read_decorated(texts[rest])
+            self.readable = ~(np.isnan(self.point) & np.isnan(self.comma))
+        self.has_comma = texts.str.contains(",", regex=False).to_numpy() & self.readable
+        self.ambiguous = np.abs(self.point) > np.abs(self.comma)
+        self.ambiguous |= np.abs(self.point) < np.abs(self.comma)
+
+    def shown_marks(self) -> set[DecimalMark]:
+        """The decimal marks that some value leaves no doubt about."""
+        readings: dict[DecimalMark, np.ndarray] = {",": self.point, ".": self.comma}
+        return {mark for mark, other in readings.items() if (self.readable & np.isnan(other)).any()}
+
+    def decimal(self, hint: DecimalMark | None) -> DecimalMark:
+        """The column's own evidence decides what 1,234 means, then the hint. Without either, 1.234 is a fraction."""
+        if len(marks := self.shown_marks()) == 1:
+            return marks.pop()
+        if hint:
+            return hint
+        doubtful = self.cells.texts[self.ambiguous & self.has_comma]
+        # Decimals are padded in every cell or in none, so "850" beside "1,500" shows grouping.
+        grouped = not marks and doubtful.str.endswith("0").any() and (self.point == self.comma).any()
+        if len(doubtful) and not grouped:
+            raise InputError(
+                f"Column {self.cells.name!r} has {doubtful.iloc[0]!r}, and no other value shows whether the comma "
+                "marks thousands or decimals. Write the column with a decimal point and no thousands separator."
+            )
+        return "."
+
+    def values(self, decimal: DecimalMark) -> np.ndarray:
+        """A number for each text, NaN where it is none. A text with one possible reading gets that one."""
+        first, second = (self.point, self.comma) if decimal == "." else (self.comma, self.point)
+        return np.where(np.isnan(first), second, first)
+
+
+def table_decimal(columns: Iterable[pd.Series]) -> DecimalMark | None:
+    """The decimal mark that a table's number columns agree on, judged by their first rows."""
+    marks: set[DecimalMark] = set()
+    for series in columns:
+        head = series.iloc[:1000]
+        if (stored := stored_numbers(head)) is not None:
+            if (stored != np.round(stored))[np.isfinite(stored)].any():
+                marks.add(".")
+        elif (numerals := Numerals(cells_of(head))).readable.sum() > 0.8 * len(numerals.readable):
+            marks |= numerals.shown_marks()
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _read(texts: pd.Series, decimal: DecimalMark) -> np.ndarray:
+    group = "," if decimal == "." else "."
+    # Groups of two are the Indian style, 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}((\{group}\d{{3}})+|({_GAP}\d{{3}})+)" + (r"|[1-9]\d?(,\d\d)+,\d{3}" * (group == ","))
+    valid = texts.str.fullmatch(rf"[-+]?((\d+|{grouped})(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?").to_numpy()
+    numbers = np.full(len(texts), np.nan)
+    if valid.any():
+        bare = texts[valid].str.replace(rf"\{group}|{_GAP}|^\+", "", regex=True).str.replace(",", ".")
+        numbers[valid] = bare.astype("float64[pyarrow]").to_numpy(dtype="float64")
+    return numbers
+
+
+def _read_decorated(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Both readings of texts such as "$ 5", "(5)", "5-" and "5%". A duration counts days."""
+    bare = texts.str.replace(f"{_SPACE}*(?:{_CURRENCY}){_SPACE}*", "", regex=True).str.replace("\u2212", "-")
+    bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
+    # An exponent, since 12.3 / 100 is not the float that 0.123 is.
+    bare = bare.str.replace(f"{_SPACE}*%$", "e-2", regex=True)
+    point, comma = _read(bare, "."), _read(bare, ",")
+    for word, value in _WORDS.items():
+        found = (texts.str.lower() == word).to_numpy()
+        point[found] = comma[found] = value
+    if (found := texts.str.fullmatch(_DURATION).to_numpy()).any():
+        point[found] = comma[found] = pd.to_timedelta(texts[found], errors="coerce") / pd.Timedelta(days=1)
+    return point, comma

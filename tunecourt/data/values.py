@@ -1,0 +1,118 @@
+"""A column that has a role (target, entity, time...) as labels, numbers or times, whatever it was stored as."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tunecourt.core.errors import InputError, suggest
+from tunecourt.data.cells import Cells, cells_of
+from tunecourt.data.dates import MOMENT, MONTHS, NO_TIME, Dates, stored_dates
+from tunecourt.data.numerals import Numerals, stored_numbers
+
+DECIMAL_HINT = "tunecourt.decimal"  # a key of DataFrame.attrs: the decimal mark of the file that it was read from
+
+
+def require_columns(frame: pd.DataFrame, columns: Iterable[str]) -> None:
+    """Raise an InputError that names every one of these columns that the table lacks."""
+    if absent := [name for name in columns if name not in frame.columns]:
+        raise InputError(
+            f"The table has no column{'s' * (len(absent) > 1)} {', '.join(map(repr, absent))}. "
+            + suggest(absent[0], map(str, frame.columns))
+        )
+
+
+def unreadable(cells: Cells, bad: np.ndarray, wanted: str) -> InputError:
+    """The error for a column in which the texts marked `bad` are not what is `wanted`."""
+    value = cells.texts[bad].iloc[0]
+    return InputError(
+        f"Column {cells.name!r} has {value!r}, which is not {wanted}. "
+        f"Correct it, or if it stands for no value, pass --missing '{cells.name}={value}'."
+    )
+
+
+def to_labels(series: pd.Series) -> pd.Series:
+    """Canonical trimmed text, NaN where missing: 1, 1.0 and "1" give "1"; "01" stays; booleans give "true", "false"."""
+    cells = cells_of(series).labelled()
+    return pd.Series(cells.texts.array.take(cells.codes, allow_fill=True), index=series.index, name=series.name)
+
+
+def label_of(value: Any) -> str:
+    """The label that `to_labels` gives this value. A missing marker such as "NA" is returned as typed."""
+    labels = cells_of(pd.Series([value], dtype=object)).labelled().texts
+    return str(labels.iloc[0] if len(labels) else value).strip()
+
+
+def to_numbers(series: pd.Series) -> np.ndarray:
+    """Float64, NaN where missing. Booleans are 0 and 1, durations are days. The result may be a read-only view."""
+    if (stored := stored_numbers(series)) is not None:
+        return stored
+    numerals = Numerals(cells := cells_of(series))
+    if not numerals.readable.all():
+        raise unreadable(cells, ~numerals.readable, "a number")
+    return cells.spread(numerals.values(numerals.decimal(series.attrs.get(DECIMAL_HINT))))
+
+
+def is_numeric(series: pd.Series) -> bool:
+    """Whether `to_numbers` would succeed."""
+    try:
+        to_numbers(series)
+    except InputError:
+        return False
+    return True
+
+
+def to_times(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    """Each row's time, from one column or from YEAR,MONTH[,DAY]: naive datetime64, or float64 for a plain number."""
+    require_columns(frame, columns)
+    if not 1 <= len(columns) <= 3:
+        raise InputError(f"Time is one column, or YEAR,MONTH[,DAY] columns, but {len(columns)} were named.")
+    times = _one_column(frame[columns[0]]) if len(columns) == 1 else _from_parts(frame, columns)
+    return pd.Series(times, index=frame.index, name=",".join(columns))
+
+
+def _one_column(series: pd.Series) -> np.ndarray:
+    if (stored := stored_dates(series)) is not None:
+        return stored
+    dates = Dates(cells := cells_of(series).labelled())
+    # Mostly dates, with one such as 19970231 among them, is a fault to name and not a column of plain numbers.
+    if dates.readable.sum() <= 0.9 * len(cells.texts) and is_numeric(series):
+        return to_numbers(series)
+    if not dates.readable.all():
+        raise unreadable(cells, ~dates.readable, "a date such as 2024-01-31")
+    return cells.spread(dates.values(dates.day_first(None)), NO_TIME)
+
+
+def _from_parts(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    names = {name[:length]: str(number) for number, name in enumerate(MONTHS, 1) for length in (3, 4, None)}
+    month = to_labels(frame[columns[1]])
+    parts = pd.DataFrame(
+        {
+            "year": to_numbers(frame[columns[0]]),
+            "month": to_numbers(month.str.lower().str.rstrip(".").map(names).fillna(month)),
+            "day": to_numbers(frame[columns[2]]) if len(columns) == 3 else 1.0,
+        }
+    )
+    # Checked here because pandas adds the parts up as digits, so that day 101 would carry into the month.
+    sound = parts.ge([1000, 1, 1]).all(axis=1) & parts.le([9999, 12, 31]).all(axis=1) & (parts % 1 == 0).all(axis=1)
+    times = pd.to_datetime(parts.where(sound), errors="coerce")
+    if (bad := np.flatnonzero(times.isna() & parts.notna().all(axis=1))).size:
+        found = ", ".join(f"{name}={label_of(frame[name].iloc[bad[0]])}" for name in columns)
+        raise InputError(f"{found} is not a date. Name the columns in the order YEAR,MONTH,DAY, or correct that row.")
+    return times.to_numpy(dtype=MOMENT)
+
+
+def blank_out(frame: pd.DataFrame, missing: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """The table with these codes made missing, matched by label or by number ("-99" matches "-99,0")."""
+    require_columns(frame, missing)
+    result = frame.copy(deep=False)
+    for name, codes in missing.items():
+        series = frame[name]
+        cells, wanted = cells_of(series).labelled(), cells_of(pd.Series(list(codes), dtype=object)).labelled()
+        numbers, wanted_numbers = Numerals(cells).values("."), Numerals(wanted).values(".")
+        found = cells.texts.isin(wanted.texts).to_numpy() | (np.isin(numbers, wanted_numbers) & (abs(numbers) < 1e15))
+        if series.dtype.kind in "iub":  # nullable, so that long integers do not pass through floats
+            series = series.convert_dtypes()
+        result[name] = series.mask(cells.spread(found, False))
+    return result
