@@ -1,0 +1,1 @@
+"""Benchmarks, and the scripts that learn the shipped prior."""

@@ -1,0 +1,66 @@
+"""Trials, the steps that evaluate them, and what a search aims at."""
+
+from collections.abc import Callable, Generator
+from typing import Literal
+
+from tunecourt.core.frozen import Frozen
+from tunecourt.core.space import Params
+
+
+class Step(Frozen):
+    """Where a trial stands after one more piece of evaluation. Step k means the same rows in every trial."""
+
+    value: float
+    """The objective so far, in its own direction."""
+    scores: tuple[float, ...] = ()
+    """The fold scores behind the value, paired across trials."""
+    measures: dict[str, float] = {}  # noqa: RUF012
+    fits: int = 1
+    """The models trained in this step."""
+    share: float = 1.0
+    """The share of the training rows that they saw."""
+    final: bool = True
+
+
+Objective = Callable[[Params], Generator[Step, None, None]]
+"""Evaluates a configuration step by step, so that the driver can stop it in between."""
+
+
+class Trial(Frozen):
+    """One configuration. A stopped trial's value covers its steps only; a failed one has none."""
+
+    number: int
+    origin: str
+    state: Literal["running", "complete", "stopped", "failed"]
+    params: Params
+    value: float | None = None
+    seconds: float = 0.0
+    fits: int = 0
+    steps: tuple[Step, ...] = ()
+    error: str | None = None
+
+    @property
+    def measures(self) -> dict[str, float]:
+        return self.steps[-1].measures if self.steps else {}
+
+
+class Limit(Frozen):
+    """A constraint: the named measure may not exceed `most`."""
+
+    measure: str
+    most: float
+
+
+class Goal(Frozen):
+    """The direction of the value, measures to minimise beside it, and limits that a winner must keep."""
+
+    maximize: bool = True
+    also_minimize: tuple[str, ...] = ()
+    limits: tuple[Limit, ...] = ()
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.maximize else -1
+
+    def allows(self, measures: dict[str, float]) -> bool:
+        return all(measures[limit.measure] <= limit.most for limit in self.limits)

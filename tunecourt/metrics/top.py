@@ -1,0 +1,93 @@
+"""Metrics of the top of a ranking. Rows tied at the cut share it, so the order of a file earns nothing."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tunecourt.core.outcomes import Outcomes
+from tunecourt.metrics.concordance import Weighted, dense_ranks, ratio
+
+
+def _selection(score: np.ndarray, share: float) -> Callable[[np.ndarray], np.ndarray]:
+    """From row weights to the weight of each row that lies in the top `share`."""
+    ranks = dense_ranks(-score)
+
+    def selected(weights: np.ndarray) -> np.ndarray:
+        mass = np.bincount(ranks, weights)
+        room = share * mass.sum() - (np.cumsum(mass) - mass)
+        return weights * (np.clip(room, 0, mass) / np.maximum(mass, 1e-300))[ranks]
+
+    return selected
+
+
+def gain(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+    """The share of the target's total that the top holds."""
+    selected = _selection(score, share)
+    return lambda weights: ratio((selected(weights) * outcomes.target).sum(), (weights * outcomes.target).sum())
+
+
+def lift(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+    """The target's mean in the top over its mean in all rows."""
+    captured = gain(outcomes, score, share)
+    return lambda weights: captured(weights) / share
+
+
+def ndcg(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+    """Discounted gain of the top over that of the perfect order. The gain is the target itself, never negative."""
+    top = max(1, round(share * len(score)))
+    earned = np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(top) + 2))])
+    by_score, by_target = dense_ranks(-score), dense_ranks(-outcomes.target)
+
+    def discounted(ranks: np.ndarray, weights: np.ndarray) -> float:
+        mass = np.bincount(ranks, weights)
+        positions = np.concatenate([[0], np.cumsum(mass)]) * len(score) / mass.sum()
+        discounts = np.diff(np.interp(positions, np.arange(top + 1), earned))
+        return (discounts * np.bincount(ranks, weights * outcomes.target) / np.maximum(mass, 1e-300)).sum()
+
+    return lambda weights: ratio(discounted(by_score, weights), discounted(by_target, weights))
+
+
+def _mean_or_effect(values: np.ndarray, outcomes: Outcomes, weights: np.ndarray) -> float:
+    """The mean of the values or, in an experiment, treated less control; undefined when an arm is absent."""
+    if outcomes.treatment is None:
+        return ratio((weights * values).sum(), weights.sum())
+    treated, control = weights * outcomes.treatment, weights * (1 - outcomes.treatment)
+    return ratio((treated * values).sum(), treated.sum()) - ratio((control * values).sum(), control.sum())
+
+
+def uplift(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+    """Treated mean less control mean, within the top."""
+    selected = _selection(score, share)
+    return lambda weights: _mean_or_effect(outcomes.target, outcomes, selected(weights))
+
+
+def profit(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+    """Margin x target - cost of selecting the top, for each row ranked. In an experiment only the uplift earns."""
+    selected = _selection(score, share)
+    revenue = outcomes.target * (1 if outcomes.margin is None else outcomes.margin)
+
+    def weighted(weights: np.ndarray) -> float:
+        top = selected(weights)
+        cost = 0 if outcomes.cost is None else ratio((top * outcomes.cost).sum(), top.sum())
+        return share * (_mean_or_effect(revenue, outcomes, top) - cost)
+
+    return weighted
+
+
+def qini(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+    """The area between the Qini curve and random targeting, in target units a row.
+
+    Each arm is rescaled to the whole table. The area is not divided by the final effect, which may be 0 or negative.
+    """
+    ranks, treatment = dense_ranks(-score), outcomes.treatment
+    assert treatment is not None
+
+    def weighted(weights: np.ndarray) -> float:
+        area, mass = 0.0, np.bincount(ranks, weights)
+        earliness = (0.5 - (np.cumsum(mass) - mass / 2) / mass.sum())[ranks]
+        for sign, arm in ((1, weights * treatment), (-1, weights * (1 - treatment))):
+            centred = outcomes.target - ratio((arm * outcomes.target).sum(), arm.sum())
+            area += sign * ratio((arm * centred * earliness).sum(), arm.sum())
+        return area
+
+    return weighted

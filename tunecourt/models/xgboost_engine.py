@@ -1,0 +1,138 @@
+"""Native XGBoost: matrices built once a fold, and the number of trees set by early stopping."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xgboost
+
+from tunecourt.core.space import Params
+from tunecourt.models.examples import Examples, LevelMeans, with_level_means
+from tunecourt.models.learner import Learner
+from tunecourt.models.xgboost_space import DEFAULTS
+
+MOST_TREES = 2000
+_CHECKS_OF_PATIENCE = 4
+_LEAST_PROGRESS = 1e-4
+"""A check that lowers the loss by less than this share of it does not renew the patience."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A booster, with the level means that its inputs go through."""
+
+    booster: xgboost.Booster
+    level_means: LevelMeans
+
+    @property
+    def trees(self) -> int:
+        return self.booster.num_boosted_rounds()
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.booster.inplace_predict(with_level_means(features, self.level_means)).astype(np.float64)
+
+    def first(self, trees: int) -> "Model":
+        return Model(self.booster[:trees], self.level_means)
+
+    def importance(self) -> dict[int, float]:
+        """The loss that splits on each matrix column removed."""
+        gains: dict[str, Any] = self.booster.get_score(importance_type="total_gain")
+        return {int(name[1:]): gain for name, gain in gains.items()}
+
+    def footprint(self) -> tuple[int, float]:
+        """Its leaves, and the comparisons that scoring a typical row takes."""
+        trees = json.loads(self.booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+        leaves, comparisons = 0, 0.0
+        for tree in trees:
+            splits, cover = np.array(tree["left_children"]) >= 0, np.array(tree["sum_hessian"])
+            leaves += int(splits.sum()) + 1
+            comparisons += cover[splits].sum() / max(cover[0], 1e-300)
+        return leaves, float(comparisons)
+
+    def to_bytes(self) -> bytes:
+        booster = self.booster.copy()
+        booster.set_attr(level_means=json.dumps(self.level_means))
+        return bytes(booster.save_raw("ubj"))
+
+    @classmethod
+    def from_bytes(cls, saved: bytes) -> "Model":
+        booster = xgboost.Booster(model_file=bytearray(saved))
+        means = json.loads(booster.attr("level_means") or "{}")
+        return cls(booster, {int(column): by_level for column, by_level in means.items()})
+
+
+class Trainer:
+    """Trains on one set of rows, again and again. One thread may use it at a time, after `prepare` any number."""
+
+    def __init__(
+        self, examples: Examples, learner: Learner, rows: np.ndarray, validation: np.ndarray | None, device: str = "cpu"
+    ) -> None:
+        self._examples, self._learner, self._device = examples, learner, device
+        self.rows, self._validation = rows, validation
+        self._level_means = examples.level_means(rows)
+        self._matrices: dict[int, list[xgboost.DMatrix]] = {}
+
+    def fit(self, params: Params, trees: int, seed: int, threads: int) -> Model:
+        booster, [training, *_] = self._start(params, seed, threads)
+        for tree in range(trees):
+            booster.update(training, tree)
+        return Model(booster.reset(), self._level_means)
+
+    def validate(self, params: Params, seed: int, threads: int) -> tuple[Model, np.ndarray]:
+        """The model at its lowest validation loss, and its predictions for the validation rows."""
+        booster, [training, validation] = self._start(params, seed, threads)
+        # Slow learners move little in a round, so they are checked less often and waited for longer.
+        stride = math.ceil(0.3 / float(params.get("learning_rate") or 0.3)) + 1
+        lowest, best_trees, waited, trees = math.inf, 0, 0, 0
+        prediction = np.empty(0)
+        while waited < _CHECKS_OF_PATIENCE and trees < MOST_TREES:
+            for _ in range(stride):
+                booster.update(training, trees)
+                trees += 1
+            loss = float(booster.eval(validation).rpartition(":")[2])
+            if not math.isfinite(loss):
+                raise ArithmeticError("the validation loss diverged")
+            waited = 0 if loss < lowest * (1 - _LEAST_PROGRESS) else waited + 1
+            if loss < lowest:
+                lowest, best_trees = loss, trees
+                prediction = booster.predict(validation, validate_features=False)
+        return Model(booster, self._level_means).first(best_trees), prediction.astype(np.float64)
+
+    def _start(self, params: Params, seed: int, threads: int) -> tuple[xgboost.Booster, list[xgboost.DMatrix]]:
+        settings = {**DEFAULTS, **params, **self._loss(), "seed": seed, "nthread": threads, "device": self._device}
+        matrices = self.prepare(params, threads)
+        return xgboost.Booster(settings, matrices), matrices
+
+    def _loss(self) -> Params:
+        if self._learner.predicts == "probability":
+            return {"objective": "binary:logistic"}
+        if self._learner.predicts == "quantile":
+            return {"objective": "reg:quantileerror", "quantile_alpha": self._learner.quantile}
+        return {"objective": "reg:squarederror"}
+
+    def prepare(self, params: Params, threads: int) -> list[xgboost.DMatrix]:
+        """The binned training rows and the validation rows, built once for each number of bins."""
+        bins = int({**DEFAULTS, **params}["max_bin"] or 0)
+        if bins not in self._matrices:
+            examples = self._examples
+
+            def described(rows: np.ndarray) -> dict[str, Any]:
+                return {
+                    "label": examples.label[rows],
+                    "weight": None if examples.weight is None else examples.weight[rows],
+                    "feature_types": ["c" if flag else "q" for flag in examples.categorical],
+                    "enable_categorical": True,
+                    "nthread": threads,
+                    "max_bin": bins,
+                }
+
+            training = xgboost.QuantileDMatrix(examples.training_features(self.rows), **described(self.rows))
+            self._matrices[bins] = [training]
+            if self._validation is not None:
+                features = with_level_means(examples.features[self._validation], self._level_means)
+                self._matrices[bins].append(
+                    xgboost.QuantileDMatrix(features, ref=training, **described(self._validation))
+                )
+        return self._matrices[bins]
