@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -15,9 +14,13 @@ from pandas.api import types
 MISSING = ("", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", r"\N")
 # A number that loses nothing as a float64. Leading zeros, "+44...", "12E3" and long integers may be codes.
 PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,3})?"
+LIKE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 
 _PLAIN = re.compile(PLAIN_NUMBER, re.ASCII)
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_LOOK_ALIKES = (
+    str.maketrans("\u00a0\u2009\u202f\u3000", "    ", "\x00\u200b\ufeff")
+    | {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width ASCII
+)
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?")
 
 
@@ -52,7 +55,14 @@ def cells_of(series: pd.Series) -> Cells:
     codes, distinct = pd.factorize(series.array)
     if not types.is_string_dtype(distinct.dtype) or distinct.dtype.kind == "S" or distinct.dtype == "object":
         distinct = [text_of(value) for value in np.asarray(distinct)]
-    return _gather(str(series.name), pd.Series(distinct, dtype="str").str.strip(), codes)
+    return _gather(str(series.name), _tidy(pd.Series(distinct, dtype="str")), codes)
+
+
+def _tidy(texts: pd.Series) -> pd.Series:
+    """Without the differences that nobody sees: padding, no-break spaces, composed or full-width characters."""
+    if (odd := texts.str.contains("[^ -~]")).any():
+        texts = texts.mask(odd, texts[odd].str.normalize("NFC").str.translate(_LOOK_ALIKES))
+    return texts.str.strip()
 
 
 def _gather(name: str, texts: pd.Series, codes: np.ndarray) -> Cells:
@@ -69,10 +79,10 @@ def text_of(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating | Decimal):
-        if abs(value) < 1e21 and value == int(value):
+        if abs(float(value)) < 1e21 and value == int(value):
             return str(int(value))
         text = repr(float(str(value)))  # through str, so that a float32 0.1 stays 0.1
-        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
+        return text + "0" if re.fullmatch(LIKE_THOUSANDS, text) else text
     if isinstance(value, dt.date | np.datetime64):
         moment = pd.Timestamp(value)
         return str(moment.tz_convert(None) if moment.tz else moment).removesuffix(" 00:00:00")
@@ -91,4 +101,4 @@ def _canonical(text: str) -> str:
         return text.lower()
     if _ISO_MOMENT.fullmatch(text):
         return text_of(pd.to_datetime(text, errors="coerce")) or text
-    return unicodedata.normalize("NFC", text)
+    return text

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import chardet
 import pandas as pd
@@ -17,6 +18,8 @@ from tunecourt.core.errors import InputError
 from tunecourt.data.grid import HEAD_ROWS, Batches, header_position, in_batches, reach, to_frame
 
 _SEPARATORS = "\t;|,"  # a tie goes to the one that is least likely inside a value
+# One legacy code page only: a few accents cannot tell them apart, and a short file must decode as a long one did.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _BLOCK = 1 << 20
 # Above this size Arrow's parser is used: it is several times faster, while the csv module is the more forgiving.
 LARGE_BYTES = 16 << 20
@@ -52,13 +55,13 @@ def _encoding(path: Path) -> str:
         # The first accent may come late, and ASCII says nothing about the encoding.
         later = (block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii())
         sample = next(later, first) if first.isascii() else first
-    encoding = chardet.detect(sample, max_bytes=_BLOCK, prefer_superset=True)["encoding"]
+    encoding = chardet.detect(sample, max_bytes=_BLOCK, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
     if encoding is None:
         raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
     return encoding
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.Reader":
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     if separator == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -67,13 +70,18 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.
 def _separator(lines: list[str]) -> str:
     """The separator that cuts the most lines into the same number of cells."""
 
-    def agreement(separator: str) -> float:
-        lengths = [len(row) for row in _reader(lines, separator) if reach(row)]
-        return max((count / len(lengths) for length, count in Counter(lengths).items() if length > 1), default=0)
+    def agreement(separator: str) -> tuple[float, list[str]]:
+        rows = [row for row in _reader(lines, separator) if reach(row)]
+        counts = Counter(len(row) for row in rows if len(row) > 1)
+        for length, count in counts.most_common(1):
+            return count / len(rows), next(row for row in rows if len(row) == length)
+        return 0, []
 
-    best = max(_SEPARATORS, key=agreement)
-    # Spaces also occur inside values, so they must do better than any other separator, and nearly perfectly.
-    return " " if agreement(" ") > max(agreement(best), 0.9) else best
+    best = max(_SEPARATORS, key=lambda separator: agreement(separator)[0])
+    # Spaces also occur inside values, so they count only where the header has them and no other separator.
+    share, header = agreement(" ")
+    one_name = len(next((line for line in lines if line.strip()), "").split()) == 1
+    return " " if share > max(agreement(best)[0], 0.9) and best not in "".join(header) and not one_name else best
 
 
 @dataclass(frozen=True)
@@ -98,13 +106,19 @@ class _Text:
                 encoding=self.encoding,
                 skip_rows=self.skip,
                 column_names=names,
-                block_size=4 * _BLOCK,
+                block_size=2 * _BLOCK,
                 use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ) as reader:
-            yield from (batch.columns for batch in reader)
+            for batch in reader:
+                # Arrow lets an unclosed quote swallow the rows after it, and keeps a quote that follows a space.
+                texts = (cells.buffers()[2].to_pybytes() for cells in batch.columns)
+                if any(b"\n" in text or (b'"' in text and b' "' in text) for text in texts):
+                    raise pa.ArrowInvalid("quotes that need the csv module")
+                yield batch.columns
+        pa.default_memory_pool().release_unused()
 
     def _rows(self) -> Iterator[list[str]]:
         with self.path.open(encoding=self.encoding, newline="") as file:

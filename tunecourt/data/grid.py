@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 import numpy as np
@@ -11,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tunecourt.core.errors import InputError
-from tunecourt.data.cells import MISSING, PLAIN_NUMBER
+from tunecourt.data.cells import LIKE_THOUSANDS, MISSING, PLAIN_NUMBER, cells_of
+from tunecourt.data.numerals import Numerals, stored_numbers
 
 HEAD_ROWS = 200  # how many rows the layout is judged by
 
@@ -32,7 +34,8 @@ def header_position(head: Sequence[Sequence[str]]) -> int:
     margin = min(next(place for place, cell in enumerate(row) if cell.strip()) for row in head if reach(row))
     for position, row in enumerate(head):
         filled = sum(bool(cell.strip()) for cell in row)
-        title = reach(row) < width and (filled <= (width - margin) / 2 or row[0].startswith("#"))
+        set_apart = "".join(row).startswith("#") or not any(map(reach, head[position + 1 : position + 2]))
+        title = reach(row) < width and (filled <= (width - margin) / 2 or set_apart)
         if filled and not title:
             _refuse_numbers(row)
             return position
@@ -65,42 +68,75 @@ def in_batches(rows: Iterable[Sequence[str]]) -> Batches:
 def to_frame(header: Sequence[str], batches: Callable[[], Batches], *, decimal_comma: bool = False) -> pd.DataFrame:
     """The table, with a column as numbers only where that loses nothing, and as trimmed text otherwise.
 
-    Numbers are converted batch by batch, so a large file is never held as text. The rows are read again if a column
-    turns to text late. Where commas may be decimal marks, "1.500" may be thousands, so fractions stay text too.
+    Numbers are converted batch by batch, so a large file is never held as text; the rows are read again if a column
+    turns to text late. Where commas may be decimal marks, "1.500" may be thousands, so its column stays text too.
     """
     names = column_names(header)
-    numbers = {position: bytearray() for position in range(len(names))}  # grows in place, unlike a list of chunks
-    texts: dict[int, list[pa.Array]] = {}
-    fractions: set[int] = set()
-    late: set[int] = set()
-    for index, batch in enumerate(_tidied(batches(), header)):
-        for position, cells in enumerate(batch):
-            if position in numbers:
-                if (values := _plain_numbers(cells)) is not None:
-                    numbers[position] += values.tobytes()
-                    if position not in fractions and _any_match(cells, "[.eE]"):
-                        fractions.add(position)
-                    continue
-                del numbers[position]
-                if index:
-                    late.add(position)
-            if position not in late:
-                texts.setdefault(position, []).append(cells)
-            decimal_comma = decimal_comma or _any_match(cells, r"^[^\pL]*\d,\d[^\pL]*$")
-    if late := late | (fractions & set(numbers) if decimal_comma else set()):
-        numbers = {position: values for position, values in numbers.items() if position not in late}
+    columns = [_Gathered() for _ in names]
+    for batch in _tidied(batches(), header):
+        for column, cells in zip(columns, batch, strict=True):
+            column.add(cells)
+    if decimal_comma or any(column.has_comma for column in columns):
+        for column in columns:
+            column.incomplete |= column.like_thousands
+    if again := {position: _Gathered(numeric=False) for position, column in enumerate(columns) if column.incomplete}:
+        columns = [again.get(position, column) for position, column in enumerate(columns)]
         for batch in _tidied(batches(), header):
-            for position in late:
-                texts.setdefault(position, []).append(batch[position])
-    columns = {}
-    for position, name in enumerate(names):
-        if position in numbers:
-            column = _number_column(np.frombuffer(numbers[position]), whole=position not in fractions)
-        else:
-            column = pd.Series(pa.chunked_array(texts.pop(position)), dtype="str").replace("", np.nan)
-        if header[position].strip() or column.notna().any():
-            columns[name] = column
-    return pd.DataFrame(columns, copy=False)
+            for position, column in again.items():
+                column.add(batch[position])
+    table = zip(header, names, (column.series() for column in columns), strict=True)
+    frame = pd.DataFrame({name: data for label, name, data in table if label.strip() or data.count()}, copy=False)
+    return frame.iloc[:-1] if _ends_in_totals(frame) else frame
+
+
+@dataclass
+class _Gathered:
+    """One column, as its batches arrive."""
+
+    numeric: bool = True
+    numbers: bytearray = field(default_factory=bytearray)  # grows in place, unlike a list of chunks
+    texts: list[pa.Array] = field(default_factory=list)
+    whole: bool = True
+    like_thousands: bool = False
+    has_comma: bool = False
+    incomplete: bool = False  # needs the text of rows that were kept as numbers
+
+    def add(self, cells: pa.Array) -> None:
+        if self.numeric and (values := _plain_numbers(cells)) is not None:
+            self.numbers += values.tobytes()
+            self.whole = self.whole and not _any_match(cells, "[.eE]")
+            if not (self.whole or self.like_thousands):
+                short = cells.filter(pc.less_equal(pc.binary_length(cells), len("-123.456")))
+                self.like_thousands = _any_match(short, f"^{LIKE_THOUSANDS}$")
+            return
+        self.incomplete |= bool(self.numbers)
+        self.numeric, self.numbers = False, bytearray()
+        self.has_comma = self.has_comma or _any_match(cells, r"^\PL*\d,\d\PL*$")
+        self.texts.append(cells)
+
+    def series(self) -> pd.Series:
+        if not self.numeric:
+            texts, self.texts = pa.chunked_array(self.texts), []
+            return pd.Series(texts, dtype="str").replace("", np.nan)
+        column, self.numbers = pd.Series(np.frombuffer(self.numbers), copy=False), bytearray()
+        return column.astype("Int64" if column.hasnans else "int64") if self.whole else column
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row is the sum of the others, in at least half of its first few numbers."""
+    if len(frame) < 6:
+        return False
+    last = Numerals(cells := cells_of(frame.iloc[-1].astype(object)))
+    sums = []
+    for name in frame.columns[cells.spread(last.readable, False)][:6]:
+        if (values := stored_numbers(frame[name])) is None:
+            numerals = Numerals(cells := cells_of(frame[name]))
+            values = cells.spread(numerals.values("," if numerals.shown_marks() == {","} else "."))
+        terms = values[:-1][np.isfinite(values[:-1]) & (values[:-1] != 0)]
+        sums.append(
+            terms.size >= 5 and values[-1] != 0 and values[-1] not in terms and np.isclose(terms.sum(), values[-1])
+        )
+    return any(sums) and 2 * sum(sums) >= len(sums)
 
 
 def _tidied(batches: Batches, header: Sequence[str]) -> Batches:
@@ -130,10 +166,3 @@ def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:
     return bool(pc.match_substring_regex(cells, pattern).true_count)
-
-
-def _number_column(values: np.ndarray, whole: bool) -> pd.Series:
-    column = pd.Series(values, copy=False)
-    if not whole:
-        return column
-    return column.astype("Int64" if column.hasnans else "int64")

@@ -9,9 +9,8 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.schema import DecimalMark
 from tunecourt.data.cells import Cells, cells_of
 
-_CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|USD |EUR |GBP | USD| EUR| GBP"
-_SPACE = "[ \u00a0\u202f\u2009]"
-_GAP = f"(?:{_SPACE}|['\u2019])"
+_CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|^(?:USD|EUR|GBP) | (?:USD|EUR|GBP)$"
+_GAP = "[ '\u2019]"
 _DURATION = r"-?\d+ days?(,? \+?\d+:\d\d:\d\d(\.\d+)?)?"
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf}
 
@@ -27,16 +26,19 @@ class Numerals:
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
         texts = cells.texts
-        self.point = _read(texts, ".")
-        self.comma = _read(texts, ",")
-        self.readable = ~(np.isnan(self.point) & np.isnan(self.comma))
-        # What neither reading takes is rare in a number column, so the slower clean-up is kept for it.
-        if (rest := ~self.readable).any():
-            self.point[rest], self.comma[rest] = _read_decorated(texts[rest])
-            self.readable = ~(np.isnan(self.point) & np.isnan(self.comma))
+        words = ~texts.str.contains(r"\d").to_numpy()
+        self.point, self.comma = np.full((2, len(texts)), np.nan)
+        self.point[words] = self.comma[words] = [_WORDS.get(text.lower(), np.nan) for text in texts[words].tolist()]
+        # The slower clean-up is kept for the texts that need it.
+        for read in (_read_bare, _read_decorated):
+            if (rest := ~words & ~self.readable).any():
+                self.point[rest], self.comma[rest] = read(texts[rest])
         self.has_comma = texts.str.contains(",", regex=False).to_numpy() & self.readable
-        self.ambiguous = np.abs(self.point) > np.abs(self.comma)
-        self.ambiguous |= np.abs(self.point) < np.abs(self.comma)
+        self.ambiguous = (self.point > self.comma) | (self.point < self.comma)
+
+    @property
+    def readable(self) -> np.ndarray:
+        return ~(np.isnan(self.point) & np.isnan(self.comma))
 
     def shown_marks(self) -> set[DecimalMark]:
         """The decimal marks that some value leaves no doubt about."""
@@ -90,16 +92,17 @@ def _read(texts: pd.Series, decimal: DecimalMark) -> np.ndarray:
     return numbers
 
 
+def _read_bare(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    return _read(texts, "."), _read(texts, ",")
+
+
 def _read_decorated(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Both readings of texts such as "$ 5", "(5)", "5-" and "5%". A duration counts days."""
-    bare = texts.str.replace(f"{_SPACE}*(?:{_CURRENCY}){_SPACE}*", "", regex=True).str.replace("\u2212", "-")
+    bare = texts.str.replace(f" *(?:{_CURRENCY}) *", "", regex=True).str.replace("\u2212", "-")
     bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
     # An exponent, since 12.3 / 100 is not the float that 0.123 is.
-    bare = bare.str.replace(f"{_SPACE}*%$", "e-2", regex=True)
-    point, comma = _read(bare, "."), _read(bare, ",")
-    for word, value in _WORDS.items():
-        found = (texts.str.lower() == word).to_numpy()
-        point[found] = comma[found] = value
+    bare = bare.str.replace(" *%$", "e-2", regex=True)
+    point, comma = _read_bare(bare)
     if (found := texts.str.fullmatch(_DURATION).to_numpy()).any():
         point[found] = comma[found] = pd.to_timedelta(texts[found], errors="coerce") / pd.Timedelta(days=1)
     return point, comma

@@ -85,7 +85,10 @@ def _read_workbook(path: Path) -> pd.DataFrame:
     """The largest visible sheet: the others are taken for covers and notes, unless one has the same header."""
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = sorted(map(book.get_sheet_by_name, visible), key=lambda sheet: -sheet.height * sheet.width)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
+    if not sheets:
+        raise InputError("it has no visible sheet. Unhide the one that holds the table.")
+    sheets.sort(key=lambda sheet: -sheet.height * sheet.width)
     rows = [list(map(text_of, row)) for row in sheets[0].to_python()]
     start = header_position(rows[:HEAD_ROWS])
     for other in sheets[1:]:

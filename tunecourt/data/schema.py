@@ -91,6 +91,8 @@ def _infer_typed(cells: Cells, hint: _Hint, keep: bool) -> Column | LeftOut | No
     words = cells.texts.str.lower()
     if words.isin(_TRUTH).all():
         return _checked(Column(name=cells.name, kind="boolean"), cells.spread(words.map(_TRUTH).to_numpy()), keep)
+    if not words.str.contains(r"\d").any():
+        return None
     numerals = Numerals(cells)
     if (strays := _strays(cells, numerals.readable)) is not None:
         mark = numerals.decimal(hint() if numerals.ambiguous.any() else None)
@@ -201,5 +203,5 @@ def _category_codes(labels: Cells, column: Column) -> np.ndarray:
 def _date_parts(moments: np.ndarray) -> dict[DatePart, np.ndarray]:
     index = pd.DatetimeIndex(moments)
     days = np.floor((moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
-    month, weekday, hour = (part.to_numpy(dtype="float64") for part in (index.month, index.dayofweek, index.hour))
+    month, weekday, hour = (part.to_numpy(dtype="float64") for part in (index.month, index.day_of_week, index.hour))
     return {"days": days, "month": month, "weekday": weekday, "hour": hour}

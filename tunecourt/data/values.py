@@ -34,7 +34,10 @@ def unreadable(cells: Cells, bad: np.ndarray, wanted: str) -> InputError:
 
 def to_labels(series: pd.Series) -> pd.Series:
     """Canonical trimmed text, NaN where missing: 1, 1.0 and "1" give "1"; "01" stays; booleans give "true", "false"."""
-    cells = cells_of(series).labelled()
+    cells = cells_of(series)
+    if series.attrs.get(DECIMAL_HINT) == "," and (numerals := Numerals(cells)).has_comma.any() and is_numeric(series):
+        cells = cells_of(pd.Series(cells.spread(numerals.values(numerals.decimal(",")))))
+    cells = cells.labelled()
     return pd.Series(cells.texts.array.take(cells.codes, allow_fill=True), index=series.index, name=series.name)
 
 
