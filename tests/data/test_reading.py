@@ -115,6 +115,10 @@ def test_one_column(read, towns):
     assert read("\n".join(["town", *towns * 20])).to_dict("list") == {"town": towns * 20}
 
 
+def test_one_column_keeps_its_missing_values(read):
+    assert read('x\nx\n""\ny\n\n')["x"].fillna("?").tolist() == ["x", "?", "y"]
+
+
 def test_unnamed_columns_are_kept_if_they_hold_data(read):
     assert read(",a,,b\n0,x,,1\n1,y,,2\n").to_dict("list") == {"column 1": [0, 1], "a": ["x", "y"], "b": [1, 2]}
 

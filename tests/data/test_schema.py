@@ -48,8 +48,15 @@ def test_features_and_their_values():
     first = dict(zip((feature.name for feature in SCHEMA.features), MATRIX[1].tolist(), strict=True))
     assert first == {
         **{name: np.float32(TABLE[name][1]) for name in ("spend", "rate", "visits")},
-        **{"zone": 1, "town": 1, "member": 0, "billed:days": 19724, "billed:weekday": 1},
-        **{"joined:days": 19755, "joined:month": 2, "joined:weekday": 4, "joined:hour": 7},
+        "zone": 1,
+        "town": 1,
+        "member": 0,
+        "billed:days": 19724,
+        "billed:weekday": 1,
+        "joined:days": 19755,
+        "joined:month": 2,
+        "joined:weekday": 4,
+        "joined:hour": 7,
     }
     assert {feature.name: feature.levels for feature in SCHEMA.features if feature.levels} == {"zone": 3, "town": 2}
     assert MATRIX.dtype == np.float32 and MATRIX.flags.c_contiguous

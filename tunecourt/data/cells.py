@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 # Exact spellings: "Na" is sodium, "Nan" a name and "None" often a real answer.
 MISSING = ("", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", r"\N")
 # A number that loses nothing as a float64. Leading zeros, "+44...", "12E3" and long integers may be codes.
 PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,3})?"
+MOMENT = "datetime64[us]"
 LIKE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 
-_PLAIN = re.compile(PLAIN_NUMBER, re.ASCII)
 _LOOK_ALIKES = (
     str.maketrans("\u00a0\u2009\u202f\u3000", "    ", "\x00\u200b\ufeff")
     | {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width ASCII
 )
-_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?")
+_ISO_MOMENT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?"
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,13 @@ class Cells:
 
     def labelled(self) -> "Cells":
         """The same column in canonical spellings, which merges "1.0" with "1"."""
-        return _gather(
-            self.name, pd.Series([_canonical(text) for text in self.texts.tolist()], dtype="str"), self.codes
-        )
+        texts = self.texts.mask(self.texts.str.lower().isin(("true", "false")), self.texts.str.lower())
+        # Whole numbers are canonical already.
+        if (numbers := texts.str.fullmatch(PLAIN_NUMBER) & texts.str.contains("[.eE]|^-0$")).any():
+            texts[numbers] = [_number_label(float(text)) for text in texts[numbers].tolist()]
+        if (moments := texts.str.fullmatch(_ISO_MOMENT)).any():
+            texts.update(_spell(naive(texts[moments], "ISO8601")).set_axis(texts.index[moments]))
+        return _gather(self.name, texts, self.codes)
 
 
 def cells_of(series: pd.Series) -> Cells:
@@ -53,7 +58,9 @@ def cells_of(series: pd.Series) -> Cells:
         # Before hashing: lists cannot be hashed, and True would merge with 1.
         series = pd.Series([text_of(value) for value in series.tolist()], dtype="str", name=series.name)
     codes, distinct = pd.factorize(series.array)
-    if not types.is_string_dtype(distinct.dtype) or distinct.dtype.kind == "S" or distinct.dtype == "object":
+    if distinct.dtype.kind == "M":
+        distinct = _spell(naive(pd.Series(distinct)))
+    elif not types.is_string_dtype(distinct.dtype) or distinct.dtype.kind == "S" or distinct.dtype == "object":
         distinct = [text_of(value) for value in np.asarray(distinct)]
     return _gather(str(series.name), _tidy(pd.Series(distinct, dtype="str")), codes)
 
@@ -93,12 +100,16 @@ def text_of(value: Any) -> str:
     return str(value)
 
 
-def _canonical(text: str) -> str:
-    if _PLAIN.fullmatch(text):
-        number = float(text)
-        return text_of(number) if number.is_integer() else repr(number)
-    if text.lower() in ("true", "false"):
-        return text.lower()
-    if _ISO_MOMENT.fullmatch(text):
-        return text_of(pd.to_datetime(text, errors="coerce")) or text
-    return text
+def _number_label(number: float) -> str:
+    return text_of(number) if number.is_integer() else repr(number)
+
+
+def _spell(moments: np.ndarray) -> pd.Series:
+    texts = pd.Series(pa.array(moments).cast(pa.string()), dtype="str")
+    return texts.str.replace(r"( 00:00:00)?\.0+$", "", regex=True)
+
+
+def naive(series: pd.Series, spelling: str | None = None) -> np.ndarray:
+    """Dates, or texts in this pandas format, as datetime64 in UTC without a zone; NaT where they are not dates."""
+    moments = pd.to_datetime(series, format=spelling, utc=True, errors="coerce")
+    return moments.dt.tz_convert(None).astype(MOMENT).to_numpy(copy=True)

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.core.errors import InputError
-from tunecourt.data.cells import Cells
+from tunecourt.data.cells import Cells, naive
 
-MOMENT = "datetime64[us]"
 NO_TIME = np.datetime64("NaT", "us")
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -29,7 +28,7 @@ _NAMED = (
 
 def stored_dates(series: pd.Series) -> np.ndarray | None:
     """The values of a column whose dtype already holds dates, else None."""
-    return _naive(series) if series.dtype.kind == "M" else None
+    return naive(series) if series.dtype.kind == "M" else None
 
 
 class Dates:
@@ -37,7 +36,8 @@ class Dates:
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        texts = cells.texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
+        texts = cells.texts.str.replace(r"^(\d{8})\.0+$", r"\1", regex=True)
+        texts = texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
         texts = texts.str.replace(rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1", regex=True)
         for quarter in range(4):
             texts = texts.str.replace(rf"^({_YEAR})[- ]?[Qq]{quarter + 1}$", rf"\1-{3 * quarter + 1}-01", regex=True)
@@ -75,14 +75,9 @@ class Dates:
 
 
 def _parse(texts: pd.Series) -> np.ndarray:
-    moments = _naive(texts, "ISO8601")
+    moments = naive(texts, "ISO8601")
     # The general parser is slow and swaps an impossible month with the day, so it gets only what needs it.
     wordy = texts.str.contains("[A-SU-Ya-z]") & ~texts.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)")
     if (rest := np.isnat(moments) & wordy.to_numpy()).any():
-        moments[rest] = _naive(texts[rest], "mixed")
+        moments[rest] = naive(texts[rest], "mixed")
     return moments
-
-
-def _naive(series: pd.Series, spelling: str | None = None) -> np.ndarray:
-    moments = pd.to_datetime(series, format=spelling, utc=True, errors="coerce")
-    return moments.dt.tz_convert(None).astype(MOMENT).to_numpy(copy=True)

@@ -54,8 +54,10 @@ def _encoding(path: Path) -> str:
         first = file.read(_BLOCK)
         # The first accent may come late, and ASCII says nothing about the encoding.
         later = (block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii())
-        sample = next(later, first) if first.isascii() else first
-    encoding = chardet.detect(sample, max_bytes=_BLOCK, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
+        sample = (next(later, first) if first.isascii() else first) + file.read(_BLOCK)
+    encoding = chardet.detect(sample, max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS, prefer_superset=True)[
+        "encoding"
+    ]
     if encoding is None:
         raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
     return encoding

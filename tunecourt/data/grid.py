@@ -16,6 +16,7 @@ from tunecourt.data.cells import LIKE_THOUSANDS, MISSING, PLAIN_NUMBER, cells_of
 from tunecourt.data.numerals import Numerals, stored_numbers
 
 HEAD_ROWS = 200  # how many rows the layout is judged by
+_SHORT = pa.scalar(len("-123.456"), pa.int32())
 
 Batches = Iterator[Sequence[pa.Array]]
 
@@ -106,7 +107,7 @@ class _Gathered:
             self.numbers += values.tobytes()
             self.whole = self.whole and not _any_match(cells, "[.eE]")
             if not (self.whole or self.like_thousands):
-                short = cells.filter(pc.less_equal(pc.binary_length(cells), len("-123.456")))
+                short = cells.filter(pc.less_equal(pc.binary_length(cells), _SHORT))
                 self.like_thousands = _any_match(short, f"^{LIKE_THOUSANDS}$")
             return
         self.incomplete |= bool(self.numbers)
@@ -143,7 +144,8 @@ def _tidied(batches: Batches, header: Sequence[str]) -> Batches:
     """Trimmed cells, without blank rows or the repeated headers of files that were joined end to end."""
     for batch in batches:
         columns = [pc.utf8_trim_whitespace(cells) for cells in batch]
-        for unwanted in ([""] * len(header), header):
+        # With one column, a blank cell is a missing value, and a value may equal the name.
+        for unwanted in ([""] * len(header), header) if len(header) > 1 else ():
             same = pa.repeat(True, len(columns[0]))
             for cells, text in zip(columns, unwanted, strict=True):
                 same = pc.and_(same, pc.equal(cells, text.strip()))
@@ -165,4 +167,4 @@ def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:
-    return bool(pc.match_substring_regex(cells, pattern).true_count)
+    return bool(len(cells) and pc.match_substring_regex(cells, pattern).true_count)

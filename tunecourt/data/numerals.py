@@ -27,7 +27,7 @@ class Numerals:
         self.cells = cells
         texts = cells.texts
         words = ~texts.str.contains(r"\d").to_numpy()
-        self.point, self.comma = np.full((2, len(texts)), np.nan)
+        self.point, self.comma = np.full(len(texts), np.nan), np.full(len(texts), np.nan)
         self.point[words] = self.comma[words] = [_WORDS.get(text.lower(), np.nan) for text in texts[words].tolist()]
         # The slower clean-up is kept for the texts that need it.
         for read in (_read_bare, _read_decorated):

@@ -60,7 +60,7 @@ def _from_file(path: Path) -> pd.DataFrame:
             return _read_parquet(path)
         frame = _read_workbook(path) if magic in _WORKBOOK_MAGIC else read_delimited(path)
     except UnicodeError as error:
-        raise InputError(f"it mixes text encodings ({error}). Save it as UTF-8.") from error
+        raise InputError(f"it is not text in one encoding ({error}). Save it as UTF-8, uncompressed.") from error
     except (OSError, CalamineError, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{error}. Check that it is a whole, readable CSV, Excel or Parquet file.") from error
     if not all(dtype.kind in "if" for dtype in frame.dtypes) and (mark := table_decimal(frame[c] for c in frame)):

@@ -102,7 +102,6 @@ def _infer_typed(cells: Cells, hint: _Hint, keep: bool) -> Column | LeftOut | No
         if not _are_codes(numbers):
             decimal = mark if mark == "," or numerals.has_comma.any() else None
             return _checked(Column(name=cells.name, kind="number", decimal=decimal, strays=strays), numbers, keep)
-        cells = cells.labelled()
     dates = Dates(cells)
     if (date_strays := _strays(cells, dates.readable)) is not None and strays in (None, date_strays):
         day_first = dates.day_first(None)
@@ -167,7 +166,7 @@ def _encode(series: pd.Series, column: Column, hint: _Hint) -> list[np.ndarray]:
         return [labels.spread(labels.texts.str.lower().map(_TRUTH | {"1": 1.0, "0": 0.0}).to_numpy(dtype="float64"))]
     if column.kind == "date":
         if (moments := stored_dates(series)) is None:
-            dates = Dates(cells := cells_of(series).labelled())
+            dates = Dates(cells := cells_of(series))
             _refuse_text(cells, dates.readable, column)
             moments = cells.spread(dates.values(dates.day_first(column.day_first)), NO_TIME)
         parts = _date_parts(moments)

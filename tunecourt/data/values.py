@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.core.errors import InputError, suggest
-from tunecourt.data.cells import Cells, cells_of
-from tunecourt.data.dates import MOMENT, MONTHS, NO_TIME, Dates, stored_dates
+from tunecourt.data.cells import MOMENT, Cells, cells_of
+from tunecourt.data.dates import MONTHS, NO_TIME, Dates, stored_dates
 from tunecourt.data.numerals import Numerals, stored_numbers
 
 DECIMAL_HINT = "tunecourt.decimal"  # a key of DataFrame.attrs: the decimal mark of the file that it was read from
@@ -78,7 +78,7 @@ def to_times(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 def _one_column(series: pd.Series) -> np.ndarray:
     if (stored := stored_dates(series)) is not None:
         return stored
-    dates = Dates(cells := cells_of(series).labelled())
+    dates = Dates(cells := cells_of(series))
     # Mostly dates, with one such as 19970231 among them, is a fault to name and not a column of plain numbers.
     if dates.readable.sum() <= 0.9 * len(cells.texts) and is_numeric(series):
         return to_numbers(series)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 from tunecourt.core.errors import InputError
@@ -42,6 +43,8 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+    except (pa.ArrowException, TypeError, OverflowError) as error:
+        raise InputError(f"Cannot write {path}: Parquet cannot hold a column ({error}). Write a .csv.") from error
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another path.") from error
 
@@ -50,7 +53,7 @@ def _inert(column: pd.Series) -> Any:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     if column.dtype.kind not in "OU":
         return column
-    text = column.astype("str")
+    text = column.map(str, na_action="ignore").astype("str")  # a plain cast takes long integers through floats
     return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
 
 
