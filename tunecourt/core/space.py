@@ -62,6 +62,12 @@ class Parameter(Frozen):
             return value in self.values
         return is_number(value) and self.low <= value <= self.high and (self.type == "float" or value % 1 == 0)
 
+    def spelling(self, value: Any) -> Value:
+        """An admitted value in this parameter's own type: 6 for 6.0 where it takes integers."""
+        if self.listed:
+            return self.values[self.values.index(value)]
+        return int(value) if self.type == "int" else float(value)
+
     def is_active(self, params: Mapping[str, Value]) -> bool:
         return all(parent in params and params[parent] in values for parent, values in self.when.items())
 

@@ -1,10 +1,13 @@
 """Trials, the steps that evaluate them, and what a search aims at."""
 
 from collections.abc import Callable, Generator
-from typing import Literal
+from typing import Any, Literal
 
 from tunecourt.core.frozen import Frozen
 from tunecourt.core.space import Params
+
+Acquisition = Literal["logei", "nei", "pi", "ucb"]
+Ending = Literal["budget", "exhausted", "time-limit"]
 
 
 class Step(Frozen):
@@ -35,6 +38,7 @@ class Trial(Frozen):
     params: Params
     value: float | None = None
     seconds: float = 0.0
+    suggestion_seconds: float = 0.0
     fits: int = 0
     steps: tuple[Step, ...] = ()
     error: str | None = None
@@ -42,6 +46,9 @@ class Trial(Frozen):
     @property
     def measures(self) -> dict[str, float]:
         return self.steps[-1].measures if self.steps else {}
+
+    def projection(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"steps"}) | {"measures": self.measures}
 
 
 class Limit(Frozen):

@@ -8,6 +8,7 @@ import numpy as np
 
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.verdict import Estimate
 from tunecourt.metrics import concordance, losses, top
 from tunecourt.metrics.concordance import Weighted
 
@@ -77,6 +78,12 @@ class Metric:
 
     def __call__(self, outcomes: Outcomes, score: np.ndarray) -> float:
         return self.prepare(outcomes, score)(outcomes.weights)
+
+    def bounded(self, estimate: Estimate) -> Estimate:
+        """A score's interval, cut to the values that the metric can take."""
+        least = 0.0 if self.family not in ("kendall", "spearman", "qini", "uplift", "profit") else -np.inf
+        most = 1.0 if self.family in ("auc", "aucpr", "kendall", "spearman", "gain", "ndcg") else np.inf
+        return Estimate(value=estimate.value, low=max(estimate.low, least), high=min(estimate.high, most))
 
     def check_suits(self, outcomes: Outcomes, two_valued: bool) -> None:
         """Refuse a metric that means nothing for these outcomes."""

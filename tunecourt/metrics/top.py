@@ -91,3 +91,10 @@ def qini(outcomes: Outcomes, score: np.ndarray) -> Weighted:
         return area
 
     return weighted
+
+
+def deciles(outcomes: Outcomes, score: np.ndarray) -> tuple[float | None, ...]:
+    """The mean target, or the uplift, in each tenth of the ranking from the top down."""
+    tops = np.array([_selection(score, share)(outcomes.weights) for share in np.linspace(0, 1, 11)])
+    means = (_mean_or_effect(outcomes.target, outcomes, tenth) for tenth in np.diff(tops, axis=0))
+    return tuple(mean if np.isfinite(mean) else None for mean in means)

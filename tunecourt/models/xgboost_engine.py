@@ -2,21 +2,39 @@
 
 import json
 import math
+import threading
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xgboost
 
+from tunecourt.core.errors import InputError
 from tunecourt.core.space import Params
 from tunecourt.models.examples import Examples, LevelMeans, with_level_means
 from tunecourt.models.learner import Learner
 from tunecourt.models.xgboost_space import DEFAULTS
 
 MOST_TREES = 2000
+_KEPT_MATRICES = 2
 _CHECKS_OF_PATIENCE = 4
 _LEAST_PROGRESS = 1e-4
 """A check that lowers the loss by less than this share of it does not renew the patience."""
+
+
+def check_device(device: str) -> None:
+    """XGBoost falls back to the CPU with a warning, which would make a run's record untrue."""
+    if device == "cpu":
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            booster = xgboost.train({"device": device}, xgboost.DMatrix(np.eye(2), label=[0, 1]), 1)
+        used = json.loads(booster.save_config())["learner"]["generic_param"]["device"]
+    except xgboost.core.XGBoostError:
+        used = "cpu"
+    if not used.startswith("cuda"):
+        raise InputError(f"--device {device}: XGBoost finds no such GPU here. Drop --device to train on the CPU.")
 
 
 @dataclass(frozen=True)
@@ -64,20 +82,22 @@ class Model:
 
 
 class Trainer:
-    """Trains on one set of rows, again and again. One thread may use it at a time, after `prepare` any number."""
+    """Trains on one set of rows, again and again. Threads may share it."""
 
     def __init__(
-        self, examples: Examples, learner: Learner, rows: np.ndarray, validation: np.ndarray | None, device: str = "cpu"
+        self, examples: Examples, learner: Learner, rows: np.ndarray, validation: np.ndarray, device: str = "cpu"
     ) -> None:
         self._examples, self._learner, self._device = examples, learner, device
-        self.rows, self._validation = rows, validation
+        self.rows, self.validation = rows, validation
         self._level_means = examples.level_means(rows)
         self._matrices: dict[int, list[xgboost.DMatrix]] = {}
+        self._building = threading.Lock()
 
     def fit(self, params: Params, trees: int, seed: int, threads: int) -> Model:
         booster, [training, *_] = self._start(params, seed, threads)
         for tree in range(trees):
             booster.update(training, tree)
+        booster.set_param({"device": "cpu", "nthread": 0})  # as it will be when loaded
         return Model(booster.reset(), self._level_means)
 
     def validate(self, params: Params, seed: int, threads: int) -> tuple[Model, np.ndarray]:
@@ -102,7 +122,8 @@ class Trainer:
 
     def _start(self, params: Params, seed: int, threads: int) -> tuple[xgboost.Booster, list[xgboost.DMatrix]]:
         settings = {**DEFAULTS, **params, **self._loss(), "seed": seed, "nthread": threads, "device": self._device}
-        matrices = self.prepare(params, threads)
+        with self._building:
+            matrices = self._prepare(params, threads)
         return xgboost.Booster(settings, matrices), matrices
 
     def _loss(self) -> Params:
@@ -112,11 +133,13 @@ class Trainer:
             return {"objective": "reg:quantileerror", "quantile_alpha": self._learner.quantile}
         return {"objective": "reg:squarederror"}
 
-    def prepare(self, params: Params, threads: int) -> list[xgboost.DMatrix]:
+    def _prepare(self, params: Params, threads: int) -> list[xgboost.DMatrix]:
         """The binned training rows and the validation rows, built once for each number of bins."""
         bins = int({**DEFAULTS, **params}["max_bin"] or 0)
         if bins not in self._matrices:
             examples = self._examples
+            if len(self._matrices) == _KEPT_MATRICES:
+                del self._matrices[next(iter(self._matrices))]
 
             def described(rows: np.ndarray) -> dict[str, Any]:
                 return {
@@ -130,9 +153,9 @@ class Trainer:
 
             training = xgboost.QuantileDMatrix(examples.training_features(self.rows), **described(self.rows))
             self._matrices[bins] = [training]
-            if self._validation is not None:
-                features = with_level_means(examples.features[self._validation], self._level_means)
+            if len(self.validation):
+                features = with_level_means(examples.features[self.validation], self._level_means)
                 self._matrices[bins].append(
-                    xgboost.QuantileDMatrix(features, ref=training, **described(self._validation))
+                    xgboost.QuantileDMatrix(features, ref=training, **described(self.validation))
                 )
         return self._matrices[bins]

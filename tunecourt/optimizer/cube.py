@@ -1,8 +1,7 @@
 """A search space as the unit cube, where designs and Gaussian processes work."""
 
-import itertools
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -122,31 +121,6 @@ class Cube:
             columns += block
             names += [parameter.name] * len(block)
         return np.column_stack(columns), names
-
-    def grid(self, levels: int | None = None) -> Iterator[Params]:
-        """Every configuration of a finite space or, given `levels`, of at most that many values on each range."""
-
-        def axis(parameter: Parameter) -> Sequence[Value]:
-            if parameter.listed:
-                return parameter.values
-            if parameter.type == "int" and (levels is None or parameter.size <= levels):
-                return range(int(parameter.low), int(parameter.high) + 1)
-            alone, count = Cube(SearchSpace(parameters=(parameter.model_copy(update={"when": {}}),))), levels or 1
-            centres = (np.arange(count)[:, None] + 0.5) / count
-            return list(dict.fromkeys(alone.params(centre)[parameter.name] for centre in centres))
-
-        def extend(params: Params, index: int) -> Iterator[Params]:
-            if index == self.dimensions:
-                return iter([params])
-            parameter = self.space.parameters[index]
-            if not parameter.is_active(params):
-                return extend(params, index + 1)
-            return itertools.chain.from_iterable(
-                extend({**params, parameter.name: value}, index + 1) for value in axes[index]
-            )
-
-        axes = [axis(parameter) for parameter in self.space.parameters]
-        return extend({}, 0)
 
     @staticmethod
     def _coordinate(parameter: Parameter, value: Value) -> float:

@@ -1,0 +1,3 @@
+from tunecourt.cli.app import main
+
+main()

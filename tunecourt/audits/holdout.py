@@ -1,0 +1,101 @@
+"""The sealed holdout, and the checks on how it was drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tunecourt.audits.resampling import clusters
+from tunecourt.core.finding import Finding
+from tunecourt.core.outcomes import Outcomes
+
+_LEAST_CLUSTERS = _LEAST_MINORITY = 10
+_COPIED_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Encoded rows: their features, the columns of the user's rule, and their outcomes."""
+
+    features: np.ndarray
+    rule: np.ndarray
+    outcomes: Outcomes
+    own_table: bool
+    """Whether they came in a table apart from the development rows."""
+
+
+@dataclass(frozen=True)
+class SealedHoldout:
+    """Holds the rows for the judge. Opening it counts a look first, so no score is ever seen uncounted."""
+
+    _rows: Rows
+    marks: dict[str, np.ndarray]
+    """By which the ledger knows these rows again."""
+
+    def open(self, count_look: Callable[[dict[str, np.ndarray]], int]) -> tuple[Rows, int]:
+        look = count_look(self.marks)
+        return self._rows, look
+
+
+def minority(target: np.ndarray) -> int:
+    """The rows whose target is not the commonest value: what a ranking metric really has to go on."""
+    return len(target) - int(np.unique(target, return_counts=True)[1].max())
+
+
+def check_size(outcomes: Outcomes) -> Finding:
+    units, rare = len(np.unique(clusters(outcomes))), minority(outcomes.target)
+    counts = f"The holdout has {units:,} independent units, and {rare:,} rows outside its commonest outcome."
+    if units >= _LEAST_CLUSTERS and rare >= _LEAST_MINORITY:
+        return Finding(code="holdout-size", status="passed", message=counts)
+    message = f"{counts} Intervals need {_LEAST_CLUSTERS} of each: give more rows, or raise --holdout-size."
+    return Finding(code="holdout-size", status="failed", message=message, blocks=True)
+
+
+def check_time(development: Outcomes, holdout: Outcomes) -> Finding:
+    if development.time is None or holdout.time is None:
+        message = "Time was not tested: the holdout is not a later period. Give --time if rows have dates."
+        return Finding(code="time-order", status="not-run", message=message)
+    if early := int((holdout.time <= development.time.max()).sum()):
+        message = (
+            f"{early:,} holdout rows are no later than the development rows. Give a later holdout, or drop --time."
+        )
+        return Finding(code="time-order", status="failed", message=message, blocks=True)
+    return Finding(code="time-order", status="passed", message="Every holdout row is later than every development row.")
+
+
+def _row_keys(features: np.ndarray, outcomes: Outcomes) -> np.ndarray:
+    keys = outcomes.target.astype(np.float32).view(np.uint32).astype(np.uint64)
+    extras = [] if outcomes.time is None else [outcomes.time.view(np.uint64)]
+    for column in (*np.ascontiguousarray(features).view(np.uint32).T, *extras):
+        keys = (keys ^ column) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) -> Finding:
+    """Rows or entities on both sides are remembered, not predicted. Coarse columns repeat by chance, within a side too."""
+    outcomes = holdout.outcomes
+    if development.entity is not None and outcomes.entity is not None and development.time is None:
+        if shared := int(np.isin(outcomes.entity, development.entity).sum()):
+            message = f"{shared:,} holdout rows belong to entities that were trained on. Keep each entity on one side."
+            return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
+    known = _row_keys(features, development)
+    copied = float(np.isin(_row_keys(holdout.features, outcomes), known).mean())
+    counts = np.unique(known, return_counts=True)[1]
+    repeated = float(counts[counts > 1].sum() / len(known))
+    if holdout.own_table and copied > repeated + _COPIED_SHARE + 2 / np.sqrt(len(outcomes)):
+        message = f"{copied:.0%} of the holdout's rows are copies of development rows. Remove them from one table."
+        return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
+    if copied > _COPIED_SHARE:
+        # With few distinct rows a repeat is one more draw of a common case; with precise columns it is a copy.
+        precise = max(len(np.unique(column)) for column in features[:: max(1, len(known) // 5000)].T)
+        is_copy = precise > 0.5 * min(len(counts), 5000) and copied > 0.25
+        message = f"{copied:.0%} of the holdout's rows equal a development row. " + (
+            "They look like copies: remove them, or keep them together with --entity."
+            if is_copy
+            else "That is harmless if they are different cases, and flatters the score if they are copies."
+        )
+        return Finding(
+            code="holdout-overlap", status="failed" if is_copy else "suspect", message=message, blocks=is_copy
+        )
+    return Finding(code="holdout-overlap", status="passed", message="The holdout's rows are new to the model.")

@@ -1,0 +1,163 @@
+"""The `tunecourt` command. Workflows are imported inside their commands, so that help is instant."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import tunecourt
+from tunecourt.cli.flags import given, with_terms
+from tunecourt.core.errors import InputError
+
+if TYPE_CHECKING:
+    from tunecourt.workflows.run import Run
+
+BAD_INPUT, NOT_A_PASS = 2, 3
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _running(*flags: str, help: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel="Running", show_default=False, **settings)
+
+
+Source = Annotated[Path, typer.Argument(metavar="DATA|CONTRACT", help="A table (CSV, Excel, Parquet) or a .toml.")]
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Out = Annotated[Path | None, _running(help="The folder to write. Default: under runs/.", metavar="DIR")]
+AsJson = Annotated[bool, _running("--json", help="Print the result as one JSON object.")]
+Quiet = Annotated[bool, _running("--quiet", help="Show no progress.")]
+Check = Annotated[bool, _running("--check", help="Exit with status 3 unless the verdict is a pass.")]
+
+
+def _print(as_json: bool, result: dict[str, Any], summary: Callable[[Any], Iterable[Any]]) -> None:
+    if as_json:
+        print(json.dumps(result))
+    else:
+        from tunecourt.report import terminal
+
+        terminal.show(summary(terminal))
+
+
+def _print_run(run: "Run", as_json: bool, check: bool = False) -> None:
+    _print(as_json, run.result, lambda terminal: terminal.run_summary(run.record, run.path))
+    if check and run.verdict != "pass":
+        raise typer.Exit(NOT_A_PASS)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"tunecourt {tunecourt.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Tune a tabular ranking model on a fixed budget, and learn whether the result can be trusted."""
+
+
+@app.command()
+@with_terms
+def tune(
+    source: Source,
+    no_judge: Annotated[
+        bool, typer.Option("--no-judge", help="Keep the holdout sealed.", rich_help_panel="Verdict")
+    ] = False,
+    out: Out = None,
+    as_json: AsJson = False,
+    check: Check = False,
+    quiet: Quiet = False,
+    **terms: Any,
+) -> None:
+    """Tune a model and judge it. The same command again resumes the run."""
+    _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, **given(terms)), as_json, check)
+
+
+@app.command()
+@with_terms
+def review(source: Source, as_json: AsJson = False, **terms: Any) -> None:
+    """Review leakage, space and budget. Spends no trial."""
+    record = tunecourt.review(source, **given(terms))
+    _print(as_json, record.projection(), lambda terminal: terminal.review_summary(record))
+
+
+@app.command()
+@with_terms
+def compare(
+    source: Source,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="An arm to set against random. Repeats. Default: bo.", rich_help_panel="Search"
+        ),
+    ] = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Seeds for each arm.", rich_help_panel="Search")] = 3,
+    out: Out = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+    **terms: Any,
+) -> None:
+    """Compare the rule, the untuned model, random search, BO and LLM + BO at one budget."""
+    done = tunecourt.compare(source, strategy=strategy, repeats=repeats, out=out, quiet=quiet, **given(terms))
+    _print(as_json, done.result, lambda terminal: terminal.comparison_summary(done.record, done.path))
+
+
+@app.command()
+def rank(
+    run: RunPath,
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to rank.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .tsv or .parquet file to write.")],
+    carry: Annotated[list[str] | None, typer.Option(metavar="COL", help="Copy a column along. Repeats.")] = None,
+    top: Annotated[str | None, typer.Option(metavar="K", help="Mark the top 500, or 10%, as selected.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score and rank new rows with a run's model."""
+    from tunecourt.workflows.run import load, rank_to_file
+
+    loaded = load(run)
+    rows = len(rank_to_file(loaded, data, out, carry or (), top))
+    model = "a refit" if loaded.record.refit_rows else "the judged model" if loaded.verdict else "an unjudged model"
+    line = f"Ranked {rows:,} rows with {model}{f' (verdict: {loaded.verdict})' if loaded.verdict else ''} into {out}."
+    result = {"format": loaded.record.format, "rows": rows, "out": str(out), "model": model}
+    _print(as_json, result, lambda terminal: [terminal.plain(line)])
+
+
+@app.command()
+def refit(
+    run: RunPath,
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Default: the run's own tables.")] = None,
+    out: Annotated[Path | None, _running(help="The folder to write. Default: RUN/refit.", metavar="DIR")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train the judged configuration on all rows, beside the judged model."""
+    from tunecourt.report import wording
+
+    done = tunecourt.refit(run, data, out=out)
+    lines = [wording.refit(done.record), f"Rank with it: tunecourt rank {done.path} DATA --out FILE"]
+    _print(as_json, done.result, lambda terminal: map(terminal.plain, lines))
+
+
+@app.command()
+def demo(
+    case: Annotated[str, typer.Argument(metavar="[CASE]", help="ecommerce, households or uplift.")] = "ecommerce",
+    budget: Annotated[int, typer.Option(metavar="N", help="How many trials to spend.")] = 30,
+    out: Out = None,
+    as_json: AsJson = False,
+    check: Check = False,
+) -> None:
+    """Run the main job on generated data."""
+    from tunecourt.workflows.demo import demo
+
+    _print_run(demo(case, out, budget=budget), as_json, check)
+
+
+def main() -> None:
+    try:
+        app(prog_name="tunecourt")
+    except InputError as error:
+        print("Error:", "".join(char if char.isprintable() else " " for char in str(error)), file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,35 @@
+"""Digests by which a table, or some of its rows, are recognised again."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from tunecourt.core.record import Fingerprint
+from tunecourt.data.values import to_labels
+
+
+def cell_hashes(series: pd.Series) -> np.ndarray:
+    """A 64-bit hash of each cell. A number hashes alike whether it is stored as an integer, a float or plain text."""
+    if series.dtype.kind in "iuf":
+        numbers = series.to_numpy(dtype="float64", na_value=np.nan)
+        if series.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
+            return _of_numbers(numbers)
+    codes, labels = pd.factorize(to_labels(series), use_na_sentinel=False)
+    numbers = pd.to_numeric(labels, errors="coerce").to_numpy(dtype="float64", na_value=np.nan)
+    is_text = ~(np.abs(numbers) < 2**53) & labels.notna()
+    return np.where(is_text, pd.util.hash_array(labels.to_numpy(dtype=object)), _of_numbers(numbers))[codes]
+
+
+def _of_numbers(numbers: np.ndarray) -> np.ndarray:
+    return pd.util.hash_array(np.where(np.isnan(numbers), np.nan, numbers + 0.0))  # one NaN, one zero
+
+
+def fingerprint(frame: pd.DataFrame) -> Fingerprint:
+    digests = {name: hashlib.sha256(cell_hashes(frame[name]).tobytes()).hexdigest()[:16] for name in frame.columns}
+    return Fingerprint(rows=len(frame), columns=digests)
+
+
+def row_marks(frame: pd.DataFrame, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """By column, 16 bits for each of these rows: enough to match whole rows, too few to spell out a value."""
+    return {name: cell_hashes(frame[name].iloc[rows]).astype(np.uint16) for name in frame.columns}

@@ -1,0 +1,121 @@
+"""The objective of a search: a configuration's validation score, evaluated in steps."""
+
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tunecourt.core.space import Params
+from tunecourt.core.trial import Step
+from tunecourt.data.split import Fold
+from tunecourt.models.problem import Problem
+from tunecourt.models.threads import cores, side_by_side
+from tunecourt.models.xgboost_engine import Trainer
+
+_FOLDS_A_STEP = 2
+_SMALLEST_SAMPLE = 10_000
+_SAMPLE_GROWTH = 4
+_SMALLEST_SLICE = 30
+_GOING_ON = 0.35
+"""The share of trials that usually survive a step."""
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """J = metric - instability x (its spread over `slices`, else over folds) - complexity x log10(leaves)."""
+
+    instability: float = 0.0
+    complexity: float = 0.0
+    slices: tuple[np.ndarray, ...] = ()
+    """Each is a mask over the rows: a period or a subgroup."""
+
+
+@dataclass(frozen=True)
+class _Fit:
+    rows: np.ndarray
+    prediction: np.ndarray
+    score: float
+    measures: dict[str, float]
+
+
+class CrossValidation:
+    """Folds two at a time. On a large table, the first of them on growing samples of their rows before that."""
+
+    def __init__(self, problem: Problem, penalties: Penalties | None = None, footprint: bool = False) -> None:
+        self._problem, self._penalties = problem, penalties or Penalties()
+        self._footprint = footprint
+        self._trainers: dict[tuple[int, float], Trainer] = {}
+        folds = range(len(problem.folds))
+        self._plan = [(1.0, folds[start : start + _FOLDS_A_STEP]) for start in folds[::_FOLDS_A_STEP]]
+        while self._can_sample(share := self._plan[0][0] / _SAMPLE_GROWTH):
+            self._plan.insert(0, (share, folds[:_FOLDS_A_STEP]))
+
+    def __call__(self, params: Params) -> Generator[Step, None, None]:
+        fits: list[_Fit] = []
+        for index, (share, folds) in enumerate(self._plan):
+            cells = int(share * len(self._problem.folds[0][0]) * len(self._problem.examples.levels))
+            latest = side_by_side(self._validate, [(params, fold, share) for fold in folds], cells)
+            fits = latest if 0 in folds else fits + latest
+            yield self._step(fits, len(latest), share, final=index == len(self._plan) - 1)
+
+    def expected_fits(self, budget: int) -> float:
+        """How many fits of one fold, one after another, a raced search and its final fit take as long as."""
+        reaching = (max(min(budget, 4), budget * _GOING_ON**index) for index in range(len(self._plan)))
+        waves = (share * max(1, len(folds) / cores()) for share, folds in self._plan)
+        return sum(trials * wave for trials, wave in zip(reaching, waves, strict=True)) + 4 / min(4, cores())
+
+    def release(self) -> None:
+        """Free the matrices."""
+        self._trainers.clear()
+
+    def _can_sample(self, share: float) -> bool:
+        """A sample must hold enough rows, and enough of a rare class, to tell configurations apart."""
+        target = self._problem.outcomes.target[self._problem.folds[0][0]]
+        informative = min(np.count_nonzero(target), np.count_nonzero(target - 1))
+        return share * len(target) >= _SMALLEST_SAMPLE and share * informative >= _SMALLEST_SAMPLE / 20
+
+    def _rows(self, fold: int, share: float) -> Fold:
+        if share == 1:
+            return self._problem.folds[fold]
+        rng = np.random.default_rng([self._problem.seed, fold])
+        training, validation = (
+            np.sort(rng.permutation(rows)[: max(round(share * len(rows)), least)])
+            for rows, least in zip(self._problem.folds[fold], (0, 2 * _SMALLEST_SAMPLE), strict=True)
+        )
+        return training, validation
+
+    def _validate(self, job: tuple[Params, int, float], threads: int) -> _Fit:
+        (params, fold, share), problem = job, self._problem
+        if (fold, share) not in self._trainers:
+            rows = self._rows(fold, share)
+            self._trainers[fold, share] = Trainer(problem.examples, problem.learner, *rows, problem.device)
+        trainer = self._trainers[fold, share]
+        model, prediction = trainer.validate(params, problem.seed, threads)
+        # More rows bear more trees: this is the count for a fit on every development row.
+        measures = {"trees": model.trees * (len(problem.outcomes) / len(trainer.rows)) ** 0.5}
+        if self._footprint:
+            measures |= problem.footprint(model)
+        return _Fit(trainer.validation, prediction, problem.score(trainer.validation, prediction), measures)
+
+    def _step(self, fits: list[_Fit], trained: int, share: float, final: bool) -> Step:
+        scores = tuple(fit.score for fit in fits)
+        measures = {name: float(np.mean([fit.measures[name] for fit in fits])) for name in fits[0].measures}
+        measures |= {"trees": round(measures["trees"]), "metric": float(np.mean(scores))}
+        penalty = 0.0
+        if self._penalties.instability:
+            measures["instability"] = _spread(self._slice_scores(fits) if self._penalties.slices else scores)
+            penalty += self._penalties.instability * measures["instability"]
+        if self._penalties.complexity:
+            penalty += self._penalties.complexity * np.log10(measures["size"])
+        value = measures["metric"] - self._problem.metric.sign * penalty
+        return Step(value=value, scores=scores, measures=measures, fits=trained, share=share, final=final)
+
+    def _slice_scores(self, fits: list[_Fit]) -> list[float]:
+        rows, prediction = np.concatenate([f.rows for f in fits]), np.concatenate([f.prediction for f in fits])
+        masks = [mask[rows] for mask in self._penalties.slices]
+        return [self._problem.score(rows[mask], prediction[mask]) for mask in masks if mask.sum() >= _SMALLEST_SLICE]
+
+
+def _spread(scores: Iterable[float]) -> float:
+    defined = [score for score in scores if np.isfinite(score)]
+    return float(np.std(defined, ddof=1)) if len(defined) > 1 else 0.0

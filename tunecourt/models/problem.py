@@ -1,0 +1,92 @@
+"""The development rows, and how a model of them is trained and scored."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.record import Member
+from tunecourt.core.schema import Schema
+from tunecourt.core.space import Params
+from tunecourt.data.profile import sample_rows
+from tunecourt.data.split import Fold
+from tunecourt.metrics.metric import Metric
+from tunecourt.models.examples import Examples
+from tunecourt.models.learner import Learner, expected_profit
+from tunecourt.models.threads import side_by_side
+from tunecourt.models.xgboost_engine import Model, Trainer
+from tunecourt.models.xgboost_space import PROBE
+
+_PROBE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    schema: Schema
+    examples: Examples
+    outcomes: Outcomes
+    learner: Learner
+    metric: Metric
+    folds: Sequence[Fold]
+    seed: int = 0
+    device: str = "cpu"
+
+    @classmethod
+    def of(
+        cls, schema: Schema, features: np.ndarray, outcomes: Outcomes, learner: Learner, metric: Metric
+    ) -> "Problem":
+        """With no folds yet."""
+        levels = tuple(feature.levels for feature in schema.features)
+        weight = None if outcomes.weight is None else outcomes.weights
+        examples = Examples(features, levels, learner.label(outcomes), weight, outcomes.entity)
+        return cls(schema, examples, outcomes, learner, metric, folds=())
+
+    @property
+    def traits(self) -> dict[str, float]:
+        """What a prior is told of the table."""
+        rows, columns = self.examples.features.shape
+        two_valued = self.learner.predicts == "probability"
+        return {"log_rows": float(np.log(rows)), "log_columns": float(np.log(columns)), "two_valued": float(two_valued)}
+
+    def features_outside(self, columns: Collection[str]) -> list[int]:
+        return [index for index, feature in enumerate(self.schema.features) if feature.column not in columns]
+
+    def without(self, columns: Collection[str]) -> "Problem":
+        examples = self.examples.select(self.features_outside(columns))
+        return replace(self, schema=self.schema.without(columns), examples=examples)
+
+    def ranking(self, rows: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+        if self.metric.family != "profit":
+            return prediction
+        outcomes = self.outcomes.take(rows)
+        return expected_profit(prediction, outcomes.margin, outcomes.cost)
+
+    def score(self, rows: np.ndarray, prediction: np.ndarray) -> float:
+        return self.metric(self.outcomes.take(rows), self.ranking(rows, prediction))
+
+    def footprint(self, model: Model) -> dict[str, float]:
+        leaves, comparisons = model.footprint()
+        features = self.schema.features
+        used = {features[index].column for index in model.importance()}
+        return {"size": leaves, "features": len(used), "latency": comparisons}
+
+    @property
+    def probe_share(self) -> float:
+        """The share of a fold's training rows that a probe sees."""
+        return min(1.0, _PROBE_ROWS / len(self.folds[0][0]))
+
+    def probe(self, params: Params = PROBE) -> tuple[np.ndarray, np.ndarray]:
+        """Validation rows and their predictions, from one quick fit that is no trial and can win nothing."""
+        training, validation = (sample_rows(rows, _PROBE_ROWS) for rows in self.folds[0])
+        trainer = Trainer(self.examples, self.learner, training, validation, self.device)
+        return validation, trainer.validate(params, self.seed, threads=1)[1]
+
+    def fit(self, members: Sequence[Member]) -> tuple[Model, ...]:
+        """Each member, trained on all the rows."""
+        trainer = Trainer(self.examples, self.learner, np.arange(len(self.outcomes)), np.arange(0), self.device)
+
+        def fit(member: Member, threads: int) -> Model:
+            return trainer.fit(member.params, member.trees, member.seed, threads)
+
+        return tuple(side_by_side(fit, members, self.examples.features.size))

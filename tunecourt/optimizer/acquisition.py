@@ -1,0 +1,112 @@
+"""Where the next trial is worth most: an acquisition function, maximised over candidates."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+import torch
+from botorch.acquisition import analytic, qLogNoisyExpectedImprovement
+from botorch.sampling import SobolQMCNormalSampler
+from botorch.utils.multi_objective import get_chebyshev_scalarization
+
+from tunecourt.core.space import Params
+from tunecourt.core.trial import Acquisition, Trial
+from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.designs import first_new
+from tunecourt.optimizer.standings import measured, merits
+from tunecourt.optimizer.strategy import Setting
+from tunecourt.optimizer.surrogate import Surrogate, fitted, informed, soften_tail, standardized
+
+Worth = Callable[[np.ndarray], np.ndarray]
+
+_CANDIDATES = 768
+_REFINEMENTS = {True: (), False: (0.08, 0.025, 0.008)}
+"""Radii of the local passes. A prior's process is smooth and its scores are noisy, so finer steps gain nothing."""
+_COST_WEIGHT = 1.0
+_LEADERS = 4
+
+
+def most_promising(
+    cube: Cube, history: Sequence[Trial], taken: set[Hashable], setting: Setting, rng: np.random.Generator
+) -> Params | None:
+    """The untried configuration of the highest log worth: gain, times the chance of keeping limits, over cost."""
+    seen = cube.points([trial.params for trial in history])
+    surrogate = _surrogate(cube, seen, history, setting, rng)
+    means = surrogate.mean(seen)
+    allowed = np.array([trial.state != "failed" and setting.goal.allows(trial.measures) for trial in history])
+    parts = [_within_limit(cube, seen, measured(history, limit.measure), limit.most) for limit in setting.goal.limits]
+    if allowed.any():
+        parts.append(_gain(setting.acquisition, surrogate, seen[allowed], float(means[allowed].max()), rng))
+    if belief := setting.belief:
+        parts.append(lambda points: -_COST_WEIGHT * belief.at(cube, points)[2])
+
+    def worth(points: np.ndarray) -> np.ndarray:
+        return np.sum([part(points) for part in parts], axis=0)
+
+    leaders = seen[np.lexsort((-means, ~allowed))[:_LEADERS]]
+    uniform = rng.random((_CANDIDATES // 2, cube.dimensions))
+    points = cube.snap(np.vstack([uniform, _around(leaders, _CANDIDATES // 2, 0.2, rng)]))
+    values = worth(points)
+    for radius in _REFINEMENTS[belief is not None]:
+        nearby = cube.snap(_around(points[np.argsort(-values)[:_LEADERS]], _CANDIDATES // 4, radius, rng))
+        points, values = np.vstack([points, nearby]), np.concatenate([values, worth(nearby)])
+    return first_new(map(cube.params, points[np.argsort(-values, kind="stable")]), taken)
+
+
+def _around(centres: np.ndarray, count: int, radius: float, rng: np.random.Generator) -> np.ndarray:
+    points = centres[rng.integers(len(centres), size=count)]
+    points = np.where(np.isnan(points), rng.random(points.shape), points)
+    return np.clip(points + radius * rng.standard_normal(points.shape), 0, 1)
+
+
+def _surrogate(
+    cube: Cube, seen: np.ndarray, history: Sequence[Trial], setting: Setting, rng: np.random.Generator
+) -> Surrogate:
+    goal = setting.goal
+    if setting.belief and not goal.also_minimize:
+        return informed(cube, history, goal, setting.belief)
+    values = merits(history, goal)
+    if (spread := values.max() - np.median(values)) > 0:
+        values = soften_tail(values, float(np.median(values)), spread)
+    if goal.also_minimize:
+        # ParEGO: each trial aims at another trade-off, and together they trace the front.
+        others = [-_compressed(measured(history, name)) for name in goal.also_minimize]
+        objectives = torch.from_numpy(np.column_stack([values, *others]))
+        weights = torch.from_numpy(rng.dirichlet(np.ones(objectives.shape[1])))
+        values = get_chebyshev_scalarization(weights, objectives)(objectives, None).numpy()
+    return fitted(cube, seen, standardized(values))
+
+
+def _compressed(values: np.ndarray) -> np.ndarray:
+    """Sizes and times span orders of magnitude."""
+    return np.log(values) if values.min() > 0 else values
+
+
+def _evaluated(function: Callable[[torch.Tensor], torch.Tensor], surrogate: Surrogate) -> Worth:
+    def worth(points: np.ndarray) -> np.ndarray:
+        with torch.no_grad():
+            return function(surrogate.inputs(points)[:, None]).numpy()
+
+    return worth
+
+
+def _gain(name: Acquisition, surrogate: Surrogate, seen: np.ndarray, best: float, rng: np.random.Generator) -> Worth:
+    """`best` is a posterior mean: improving on the luckiest score would chase noise."""
+    model = surrogate.model
+    if name == "nei":
+        sampler = SobolQMCNormalSampler(torch.Size([32]), seed=int(rng.integers(2**31)))
+        leaders = surrogate.inputs(seen[np.argsort(-surrogate.mean(seen))[: 2 * _LEADERS]])
+        return _evaluated(qLogNoisyExpectedImprovement(model, leaders, sampler, prune_baseline=False), surrogate)
+    if name == "ucb":
+        bound = analytic.UpperConfidenceBound(model, beta=4.0)
+        return _evaluated(lambda at: torch.nn.functional.softplus(bound(at) - best, beta=10).log(), surrogate)
+    if name == "pi":
+        return _evaluated(analytic.LogProbabilityOfImprovement(model, best + 0.05), surrogate)
+    return _evaluated(analytic.LogExpectedImprovement(model, best), surrogate)
+
+
+def _within_limit(cube: Cube, seen: np.ndarray, values: np.ndarray, most: float) -> Worth:
+    """The log chance that a measure stays within its limit."""
+    room = -_compressed(np.append(values, most))
+    room = (room - room[:-1].mean()) / (room[:-1].std() or 1)
+    surrogate = fitted(cube, seen, room[:-1])
+    return _evaluated(analytic.LogProbabilityOfImprovement(surrogate.model, float(room[-1])), surrogate)

@@ -1,0 +1,2 @@
+def is_out_of_the_race(trial, history, goal):
+    return False

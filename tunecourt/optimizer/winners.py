@@ -1,0 +1,26 @@
+"""Which trials to ship."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tunecourt.core.space import SearchSpace
+from tunecourt.core.trial import Trial
+from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.standings import contenders, pareto_front
+from tunecourt.optimizer.strategy import Setting
+
+
+def soberly_ranked(space: SearchSpace, history: Sequence[Trial], setting: Setting) -> list[Trial]:
+    """The trials that may win, by posterior mean: the best observed score owes part of its lead to luck."""
+    goal = setting.goal
+    trials = pareto_front(history, goal) if goal.also_minimize else contenders(history, goal)
+    if len(trials) < 2 or setting.belief is None:
+        return trials
+
+    from tunecourt.optimizer.surrogate import informed, light_torch
+
+    cube = Cube(space)
+    with light_torch():
+        means = informed(cube, history, goal, setting.belief).mean(cube.points([trial.params for trial in trials]))
+    return [trials[index] for index in np.argsort(-means, kind="stable")]

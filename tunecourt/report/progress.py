@@ -1,0 +1,65 @@
+"""Progress on standard error: a bar on a terminal, a line for each trial elsewhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+
+from rich import progress
+from rich.console import Console
+
+from tunecourt.core.record import Plan
+from tunecourt.core.trial import Trial
+from tunecourt.report import wording
+from tunecourt.report.terminal import plain, show
+
+
+def status(history: Sequence[Trial], plan: Plan) -> str:
+    """The best score so far and the time left."""
+    if not history:
+        return "starting"
+    goal, contract = plan.goal, plan.contract
+    values = [t.steps[-1].value for t in history if t.state == "complete" and goal.allows(t.measures)]
+    name = "J" if contract.instability or contract.complexity else contract.metric
+    best = f"best {name} {wording.figure(max(values, key=lambda v: goal.sign * v))}" if values else "no score yet"
+    spent = [trial.seconds + trial.suggestion_seconds for trial in history]
+    typical = spent[1:] or spent  # the first trial also builds the matrices, and is never stopped
+    left = (contract.budget - len(history)) * sum(typical) / len(typical)
+    if contract.seconds_allowed is not None:
+        left = min(left, max(0, contract.seconds_allowed - sum(spent)))
+    return f"{best}, {round(left) // 60}:{round(left) % 60:02} left"
+
+
+@dataclass(frozen=True)
+class Progress:
+    quiet: bool = False
+
+    def note(self, text: str) -> None:
+        if not self.quiet:
+            show([plain(text, "dim")], stderr=True)
+
+    def plan(self, plan: Plan) -> None:
+        for text in (*plan.notes, wording.split(plan)):
+            self.note(text)
+        self.note(f"{len(plan.features)} features. Left out: {wording.left_out(plan, 12) or 'nothing'}.")
+        for finding in plan.findings:
+            if finding.code.startswith("advice-"):
+                self.note(finding.message)
+
+    @contextmanager
+    def trials(self, title: str, plan: Plan) -> Iterator[Callable[[Sequence[Trial]], None]]:
+        """A function to call with the history after each trial."""
+        console, budget = Console(stderr=True), plan.contract.budget
+        live = not self.quiet and (console.is_terminal or console.is_jupyter)
+        text = progress.TextColumn("{task.fields[status]}", markup=False)
+        heading = progress.TextColumn("{task.description}", markup=False)
+        bar = progress.Progress(heading, progress.BarColumn(), progress.MofNCompleteColumn(), text, console=console)
+        task = bar.add_task(title, total=budget, status="")
+
+        def on_trial(history: Sequence[Trial]) -> None:
+            if live:
+                bar.update(task, completed=len(history), status=status(history, plan))
+            elif history:
+                self.note(f"{title} {len(history)}/{budget}: {status(history, plan)}")
+
+        with bar if live else nullcontext():
+            yield on_trial

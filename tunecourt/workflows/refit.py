@@ -1,0 +1,98 @@
+"""The judged configuration, trained on all rows."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from tunecourt.core.errors import InputError
+from tunecourt.core.record import Plan
+from tunecourt.data.fingerprint import fingerprint
+from tunecourt.data.reading import read_table
+from tunecourt.data.roles import check_columns, labelled_rows, outcome_columns
+from tunecourt.data.schema import encode, infer_schema
+from tunecourt.data.target import target_values
+from tunecourt.data.values import blank_out
+from tunecourt.metrics.metric import Metric
+from tunecourt.models.learner import Learner
+from tunecourt.models.problem import Problem
+from tunecourt.store.folder import RunFolder
+from tunecourt.workflows.request import Table
+from tunecourt.workflows.run import Run, load
+from tunecourt.workflows.searching import freeze
+from tunecourt.workflows.tune import publish
+
+
+def refit(
+    run: Run | str | os.PathLike[str], data: Table | None = None, *, out: str | os.PathLike[str] | None = None
+) -> Run:
+    """Train a run's champion again on every labelled row of its own tables, or of `data`.
+
+    The result goes to `out`, by default `refit` inside the run's folder. The judged model stays as it is.
+    """
+    run = run if isinstance(run, Run) else load(run)
+    record, plan = run.record, run.record.plan
+    if record.refit_rows is not None:
+        raise InputError(f"{run.path} is itself a refit. Name the run that was judged.")
+    frame = _own_rows(plan) if data is None else read_table(Path(data) if isinstance(data, os.PathLike) else data)
+    problem = _problem(frame, plan)
+    rows = len(problem.outcomes)
+    growth = (rows / plan.split.development_rows) ** 0.5  # as from a fold to the development rows
+    members = [m.model_copy(update={"trees": max(1, round(m.trees * growth))}) for m in record.champion]
+
+    folder = RunFolder.at(run.path / "refit" if out is None else out)
+    tables = {**plan.tables, "the refit's table": fingerprint(frame)}
+    refit_plan = plan.model_copy(update={"purpose": "refit", "tables": tables})
+    with folder.locked():
+        if folder.plan() not in (None, refit_plan):
+            raise InputError(f"{folder.path} holds another run, or a refit on other rows. Choose another --out.")
+        folder.write_plan(refit_plan)
+        folder.write_contract(plan.contract)
+        ranker, champion = freeze(problem, plan, members)
+        folder.write_model(ranker.to_files())
+        changes = {"plan": refit_plan, "champion": champion, "refit_rows": rows, "importance": ranker.importance()}
+        publish(folder, record := record.model_copy(update=changes))
+    return Run(folder.path, record)
+
+
+def _own_rows(plan: Plan) -> pd.DataFrame:
+    frames = []
+    for (name, known), path in zip(plan.tables.items(), (plan.contract.data, plan.contract.holdout), strict=False):
+        if path is None:
+            raise InputError(f"This run got {name} as a DataFrame, so there is no file to read. Give the rows as DATA.")
+        frames.append(read_table(path))
+        if differences := fingerprint(frames[-1]).differences(known, name):
+            raise InputError(f"{path} has changed: {'; '.join(differences)}. To train on it as it is, give it as DATA.")
+    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+
+
+def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
+    # Only the roles that training reads: newer rows need bring no rule, group or date.
+    unused = {
+        "rule": (),
+        "groups": (),
+        "time": None,
+        "horizon": None,
+        "outcome_time": None,
+        "margin": None,
+        "cost": None,
+    }
+    contract = plan.contract.model_copy(update=unused)
+    check_columns(outcome_columns(contract, frame), frame, "the table")
+    codes = {name: values for name, values in contract.missing.items() if name in frame.columns}
+    rows, _ = labelled_rows(blank_out(frame, codes), contract, "the table")
+    outcomes = rows.outcomes(contract, target_values(rows.column(contract.target), plan.target, contract.first))
+    if outcomes.target.min() == outcomes.target.max():
+        raise InputError(f"The target {contract.target!r} has a single value in these rows. Give rows with more.")
+    schema = infer_schema(
+        rows.frame, plan.features, rows=rows.rows, categorical=contract.categorical, keep=plan.features
+    )
+    if schema.left_out:
+        raise InputError(
+            f"{schema.left_out[0].column!r} is {schema.left_out[0].reason} in these rows. Tune on them anew."
+        )
+    metric = Metric.parse(contract.metric or "", plan.split.holdout_rows)
+    learner = Learner.suited_to(metric, outcomes, plan.target.kind == "two-valued")
+    problem = Problem.of(schema, encode(rows.frame, schema, rows.rows), outcomes, learner, metric)
+    return replace(problem, device=contract.device)

@@ -1,0 +1,77 @@
+"""A user's request, from a table or a contract file and further terms."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tunecourt.core.contract import Contract
+from tunecourt.core.errors import InputError
+from tunecourt.core.space import SearchSpace
+
+Table = str | os.PathLike[str] | pd.DataFrame
+_PATHS = ("data", "holdout", "space", "warm_start", "narrow")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`strategy` is the contract's, or the Optuna sampler that it names."""
+
+    contract: Contract
+    data: str | pd.DataFrame
+    holdout: str | pd.DataFrame | None
+    strategy: Any
+
+
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def read_space(space: Any) -> SearchSpace:
+    """From a space file, its tables as a dict, or a SearchSpace."""
+    if isinstance(space, SearchSpace):
+        return space
+    if not isinstance(space, Mapping | str | os.PathLike):
+        raise InputError(f"A space is a TOML file, or a dict with a table for each parameter; got {space!r:.60}.")
+    return SearchSpace.from_tables(space if isinstance(space, Mapping) else read_toml(space))
+
+
+def _anchored(terms: Mapping[str, Any], base: Path) -> dict[str, Any]:
+    """With paths made absolute, so that a saved contract means the same from any folder."""
+
+    def anchor(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [anchor(each) for each in value]
+        return str((base / Path(value).expanduser()).resolve()) if isinstance(value, str | os.PathLike) else value
+
+    terms = {"groups" if name == "group" else name: value for name, value in terms.items() if value is not None}
+    return {name: anchor(value) if name in _PATHS else value for name, value in terms.items()}
+
+
+def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
+    """Terms given beside a contract replace its own."""
+    if isinstance(source, Contract):
+        written = source.terms()
+    elif isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml":
+        written = _anchored(read_toml(source), Path(source).expanduser().parent)
+    else:
+        written = _anchored({"data": source}, Path())
+    terms = written | _anchored(terms, Path())
+    data, holdout, strategy = terms.get("data"), terms.get("holdout"), terms.get("strategy", "bo")
+    if data is None:
+        raise InputError('The contract names no table. Add data = "FILE" to it.')
+    if "space" in terms:
+        terms["space"] = read_space(terms["space"]).to_tables()
+    if not isinstance(strategy, str):
+        terms["strategy"] = f"optuna:{type(strategy).__name__}"
+    paths = {name: table if isinstance(table, str) else None for name, table in (("data", data), ("holdout", holdout))}
+    return Request(Contract.from_terms(terms | paths), data, holdout, strategy)

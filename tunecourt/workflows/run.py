@@ -1,0 +1,107 @@
+"""A finished run, as Python users hold it. Loading one needs no torch or LLM, and executes no stored code."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tunecourt.core.contract import Contract
+from tunecourt.core.errors import InputError
+from tunecourt.core.finding import Finding
+from tunecourt.core.record import RunRecord
+from tunecourt.core.space import Params
+from tunecourt.core.verdict import Estimate
+from tunecourt.data.reading import read_table
+from tunecourt.data.writing import check_suffix, write_table
+from tunecourt.models.ranker import Ranker
+from tunecourt.report.html import framed
+from tunecourt.store.folder import RunFolder
+from tunecourt.workflows.request import Table
+from tunecourt.workflows.tables import trials_table
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    path: Path
+    record: RunRecord
+
+    @property
+    def verdict(self) -> str | None:
+        """`pass`, `fail` or `inconclusive`; None while the holdout is sealed. `record.verdict` has the evidence."""
+        return self.record.verdict.outcome if self.record.verdict else None
+
+    @property
+    def holdout(self) -> Estimate | None:
+        return self.record.verdict.score if self.record.verdict else None
+
+    @property
+    def contract(self) -> Contract:
+        return self.record.plan.contract
+
+    @property
+    def best_params(self) -> Params:
+        """Those of the best trial, with its number of trees. `record.champion` lists every model of a blend."""
+        return self.record.best_params
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.record.all_findings
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        return trials_table(self.record.trials)
+
+    @property
+    def pareto(self) -> pd.DataFrame:
+        """The trials on the Pareto front, with `minimize`."""
+        return self.trials.loc[list(self.record.front)]
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """The content of `result.json`."""
+        return self.record.projection()
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        try:
+            return Ranker.from_files(RunFolder(self.path).model_files())
+        except (KeyError, ValueError, OSError) as error:
+            raise InputError(f"The model in {self.path / 'model'} is incomplete or damaged. Restore it.") from error
+
+    def rank(self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None) -> pd.DataFrame:
+        """`score` and `rank` for each row, in the rows' order and with a DataFrame's index.
+
+        The entity and `carry` columns come along. `top`, a count or a share such as "10%", adds `selected`.
+        """
+        frame = read_table(Path(data) if isinstance(data, os.PathLike) else data)
+        ranked = self.ranker.rank(
+            frame, [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
+        )
+        return ranked.set_axis(data.index) if isinstance(data, pd.DataFrame) else ranked
+
+    def __repr__(self) -> str:
+        found = f"{self.verdict}, {self.contract.metric} {self.holdout}" if self.holdout else "not judged"
+        return f"<Run {self.path}: {found}>"
+
+    def _repr_html_(self) -> str:
+        return framed(RunFolder(self.path).report.read_text(encoding="utf-8"))
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """The run that `tune` or `refit` wrote to this folder."""
+    folder = RunFolder.at(path)
+    return Run(folder.path, folder.finished())
+
+
+def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None) -> pd.DataFrame:
+    check_suffix(out)
+    tables = (data, run.contract.data, run.contract.holdout)
+    if out.exists() and any(table and Path(table).exists() and out.samefile(table) for table in tables):
+        raise InputError(f"--out {out} is a table that the ranking or its run comes from. Choose another name.")
+    ranked = run.rank(data, carry, top)
+    write_table(ranked, out)
+    return ranked

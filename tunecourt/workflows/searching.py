@@ -1,0 +1,114 @@
+"""Spend a plan's budget, and freeze the champion."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tunecourt.audits.slices import group_parts, period_parts
+from tunecourt.core.contract import Contract
+from tunecourt.core.errors import InputError
+from tunecourt.core.record import Member, Plan
+from tunecourt.core.trial import Ending, Goal, Trial
+from tunecourt.models import xgboost_space
+from tunecourt.models.objective import CrossValidation, Penalties
+from tunecourt.models.problem import Problem
+from tunecourt.models.ranker import Ranker, Recipe
+from tunecourt.models.xgboost_engine import Model
+from tunecourt.optimizer.belief import Belief
+from tunecourt.optimizer.driver import drive
+from tunecourt.optimizer.search import Search
+from tunecourt.optimizer.standings import why_none_won
+from tunecourt.optimizer.strategies import make_strategy
+from tunecourt.optimizer.strategy import Proposal, Setting
+from tunecourt.optimizer.study import Study
+from tunecourt.optimizer.winners import soberly_ranked
+from tunecourt.report.progress import Progress
+
+_BLENDED = 4
+_PERIODS_OF_INSTABILITY = 12
+
+
+@dataclass(frozen=True)
+class Searched:
+    trials: tuple[Trial, ...]
+    ended: Ending
+    members: tuple[Member, ...]
+    ranker: Ranker
+    seconds: float
+    """Suggestions, trials and the final fit; after an interruption, the earlier trials' own seconds too."""
+
+
+def run_search(
+    problem: Problem, plan: Plan, strategy: Any, study_file: Path, progress: Progress, title: str = "Tuning"
+) -> Searched:
+    contract, region, began = plan.contract, plan.regions[-1], time.perf_counter()
+    belief = Belief(xgboost_space.prior(), problem.traits, plan.experience)
+    setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief)
+    starts = [Proposal(params, "llm") for params in (plan.advice.warm_starts if plan.advice else ())]
+    footprint = bool(contract.minimize or contract.limit or contract.complexity)
+    objective = CrossValidation(problem, _penalties(problem, contract), footprint)
+    with closing(Study(study_file, plan.space, plan.goal)) as study, progress.trials(title, plan) as on_trial:
+        search = Search(study, region, make_strategy(strategy, setting), setting, starts)
+        began -= search.seconds
+        ended = drive(search, objective, contract.seconds_allowed, on_trial)
+    objective.release()
+
+    if not (winners := soberly_ranked(region, search.history, setting)):
+        raise InputError(why_none_won(search.history, plan.goal))
+    # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
+    members = [
+        Member(trial=trial.number, params=trial.params, trees=int(trial.measures["trees"]), seed=problem.seed + index)
+        for index, trial in enumerate(winners[: 1 if footprint else _BLENDED])
+    ]
+    ranker, champion = freeze(problem, plan, members)
+    return Searched(tuple(search.history), ended, champion, ranker, round(time.perf_counter() - began, 3))
+
+
+def freeze(problem: Problem, plan: Plan, members: Sequence[Member]) -> tuple[Ranker, tuple[Member, ...]]:
+    """The members trained on all of the problem's rows, and the members as they ship."""
+    models = [_within_limits(problem, model, plan.goal) for model in problem.fit(members)]
+    shipped = (member.model_copy(update={"trees": model.trees}) for member, model in zip(members, models, strict=True))
+    return _ranker(problem, plan.contract, models), tuple(shipped)
+
+
+def _ranker(problem: Problem, contract: Contract, models: Sequence[Model]) -> Ranker:
+    recipe = Recipe(
+        inputs=problem.schema,
+        predicts=problem.learner.predicts,
+        by_profit=problem.metric.family == "profit",
+        models=len(models),
+        **contract.model_dump(include={"margin", "cost", "entity", "missing"}),
+    )
+    return Ranker(recipe, tuple(models))
+
+
+def untuned_ranker(problem: Problem, contract: Contract) -> Ranker:
+    """XGBoost's defaults, on the same columns and label."""
+    member = Member(trial=-1, params={}, trees=xgboost_space.UNTUNED_TREES, seed=problem.seed)
+    return _ranker(problem, contract, problem.fit([member]))
+
+
+def _penalties(problem: Problem, contract: Contract) -> Penalties:
+    parts = []
+    if contract.instability and contract.instability_over == "groups":
+        parts = group_parts(problem.outcomes)
+    elif contract.instability and contract.instability_over == "periods":
+        parts = period_parts(problem.outcomes, _PERIODS_OF_INSTABILITY)
+    elif contract.instability and len(problem.folds) < 2:
+        raise InputError("--instability over folds needs at least two. Raise --folds, or give --instability-over.")
+    masks = tuple(np.isin(np.arange(len(problem.outcomes)), rows) for _, _, rows in parts)
+    return Penalties(contract.instability, contract.complexity, masks)
+
+
+def _within_limits(problem: Problem, model: Model, goal: Goal) -> Model:
+    """Limits were checked on the folds. The final fit is a little larger, so it sheds trees until it keeps them too."""
+    while goal.limits and not goal.allows(problem.footprint(model)):
+        if model.trees == 1:
+            raise InputError("On all development rows, not even one tree of the best trial keeps --limit. Raise it.")
+        model = model.first(min(model.trees - 1, round(0.97 * model.trees)))
+    return model

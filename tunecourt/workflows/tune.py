@@ -1,0 +1,89 @@
+"""The main job."""
+
+import os
+from typing import Any
+
+from tunecourt.audits.judge import judge
+from tunecourt.audits.leakage import weigh_suspicions
+from tunecourt.audits.search import check_trials
+from tunecourt.core.contract import Contract
+from tunecourt.core.record import Plan, RunRecord
+from tunecourt.models.ranker import Ranker
+from tunecourt.optimizer.standings import pareto_front
+from tunecourt.optimizer.strategies import make_strategy
+from tunecourt.optimizer.strategy import Setting
+from tunecourt.report.html import run_page
+from tunecourt.report.progress import Progress
+from tunecourt.store.folder import RunFolder
+from tunecourt.workflows.court import open_holdout
+from tunecourt.workflows.experiment import Experiment, prepare
+from tunecourt.workflows.planning import planned
+from tunecourt.workflows.request import Table, read_request
+from tunecourt.workflows.run import Run
+from tunecourt.workflows.searching import run_search, untuned_ranker
+
+
+def tune(
+    data: Table | Contract,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    no_judge: bool = False,
+    quiet: bool = False,
+    **terms: Any,
+) -> Run:
+    """Tune a ranking model on a table, and judge it on a holdout.
+
+    `data` is a DataFrame, a table's path or a `contract.toml`. `terms` are the contract's: `target` is required.
+    The run is written to `out`, by default `runs/TARGET`; the same call again resumes it, or returns it.
+    `no_judge` leaves the holdout sealed, and a later call without it judges the same champion.
+    """
+    request, progress = read_request(data, terms), Progress(quiet)
+    make_strategy(request.strategy, Setting())  # refuses an unknown one before any work
+    experiment = prepare(request)
+    with planned(experiment, "tune", out, progress) as (folder, plan):
+        record = stored = folder.record()
+        if record is None:
+            record, ranker = _search(experiment, plan, request.strategy, folder, progress)
+        else:
+            progress.note(f"The search in {folder.path} is already finished.")
+            ranker = Run(folder.path, record).ranker
+        if record.verdict is None and not no_judge:
+            record = _judged(experiment, record, ranker)
+        if record is not stored or not folder.has_results():
+            publish(folder, record)
+    return Run(folder.path, record)
+
+
+def publish(folder: RunFolder, record: RunRecord) -> None:
+    """The record goes last: while it is absent or older, the same command writes the rest again."""
+    folder.write_results(record.projection(), run_page(record))
+    folder.write_record(record)
+
+
+def _search(
+    experiment: Experiment, plan: Plan, strategy: Any, folder: RunFolder, progress: Progress
+) -> tuple[RunRecord, Ranker]:
+    searched = run_search(experiment.problem, plan, strategy, folder.study, progress)
+    folder.write_model(searched.ranker.to_files())
+    importance = searched.ranker.importance()
+    suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], importance, experiment.kept)
+    front = pareto_front(searched.trials, plan.goal) if plan.goal.also_minimize else []
+    record = RunRecord(
+        plan=plan,
+        trials=searched.trials,
+        ended=searched.ended,
+        champion=searched.members,
+        front=tuple(trial.number for trial in front),
+        importance=importance,
+        findings=(*suspicions, *check_trials(searched.trials, searched.ended, plan.contract.budget)),
+        search_seconds=searched.seconds,
+    )
+    return record, searched.ranker
+
+
+def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunRecord:
+    contract, baseline = experiment.contract, experiment.baseline()
+    untuned = untuned_ranker(experiment.problem, contract)
+    hearing = open_holdout(experiment, [champion], baseline)
+    verdict, findings = judge(hearing, contract, champion, untuned, baseline, record.all_findings)
+    return record.model_copy(update={"verdict": verdict, "findings": (*record.findings, *findings)})
