@@ -1,9 +1,9 @@
-"""Learn an engine's prior from its tabulated scores: `python -m benchmarks.learn_prior`.
+"""Learn an engine's prior from real tables: `python -m benchmarks.learn_prior [ENGINE]`.
 
 As in HyperBO, one Gaussian process is fitted to all tables at once, by the sum of their marginal likelihoods.
 """
 
-import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.tabulate import ENGINES, tabulate
 from tunecourt.core.prior import Prior
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.optimizer.belief import basis, positions, trait_row
@@ -109,3 +110,14 @@ def _portfolio(scores: np.ndarray, log_cost: np.ndarray) -> list[int]:
         chosen.append(int(worth.argmax()))
         best = np.maximum(best, scores[:, chosen[-1:]])
     return chosen
+
+
+def main(name: str) -> None:
+    prior = learn(name, ENGINES[name].axes, ENGINES[name].defaults, tabulate(name))
+    file = Path(__file__).parent.parent / "tunecourt" / "models" / "priors" / f"{name}.json"
+    file.write_text(prior.model_dump_json() + "\n")
+    print(f"Wrote {file} from {prior.tables} tables.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if sys.argv[1:] else "xgboost")

@@ -73,12 +73,12 @@ def _row_keys(features: np.ndarray, outcomes: Outcomes) -> np.ndarray:
 
 
 def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) -> Finding:
-    """Rows or entities on both sides are remembered, not predicted. Coarse columns repeat by chance, within a side too."""
+    """Rows or entities on both sides are remembered, not predicted. But coarse rows also repeat by chance."""
     outcomes = holdout.outcomes
-    if development.entity is not None and outcomes.entity is not None and development.time is None:
-        if shared := int(np.isin(outcomes.entity, development.entity).sum()):
-            message = f"{shared:,} holdout rows belong to entities that were trained on. Keep each entity on one side."
-            return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
+    ours, theirs = development.entity, outcomes.entity
+    if ours is not None and theirs is not None and development.time is None and (shared := np.isin(theirs, ours).sum()):
+        message = f"{shared:,} holdout rows belong to entities that were trained on. Keep each entity on one side."
+        return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
     known = _row_keys(features, development)
     copied = float(np.isin(_row_keys(holdout.features, outcomes), known).mean())
     counts = np.unique(known, return_counts=True)[1]

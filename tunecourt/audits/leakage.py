@@ -51,7 +51,7 @@ def _formula(problem: Problem, profiles: list[FeatureProfile], known: Collection
     features = problem.schema.features
     numeric = [i for i in problem.features_outside(known) if not features[i].levels and profiles[i].missing_share < 0.1]
     rows = sample_rows(np.arange(len(problem.outcomes)), max(2000, 10 * len(numeric)))
-    values = problem.examples.features[np.ix_(rows, numeric)].astype(float)
+    values = problem.examples.features[rows][:, numeric].astype(float)
     complete = ~np.isnan(values).any(axis=1)
     values, target = values[complete], problem.outcomes.target[rows][complete]
     if len(target) < 2 * len(numeric) + 20 or not target.std():

@@ -58,7 +58,7 @@ class Slicer:
     level: float
 
     def judge(self, parts: list[Part], floor: float | None = None) -> tuple[Slice, ...]:
-        """A slice is `below` when shown to miss the floor, or else the baseline. The level is shared among those tested."""
+        """`below` means shown to miss the floor, or else the baseline. The slices tested share the level."""
         cluster, sign = clusters(self.outcomes), self.metric.sign
         testable = [
             len(rows) >= _LEAST_ROWS

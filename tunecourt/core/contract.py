@@ -64,8 +64,8 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 
 def _term(default: Any, panel: str, metavar: str, description: str, flag: str | None = None, **rules: Any) -> Any:
     """A field, with what the command line shows of it. A metavar that ends in `*` repeats."""
-    shown = {"panel": panel, "metavar": metavar, "flag": flag}
-    return Field(default, description=description, json_schema_extra=shown, **rules)  # type: ignore[call-overload]
+    shown: dict[str, Any] = {"panel": panel, "metavar": metavar, "flag": flag}
+    return Field(default, description=description, json_schema_extra=shown, **rules)
 
 
 class Contract(Frozen):

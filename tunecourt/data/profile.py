@@ -70,7 +70,7 @@ def profile_columns(schema: Schema, profiles: list[FeatureProfile]) -> list[Colu
             kind=column.kind,
             missing_share=round(parts[0].missing_share, 3),
             distinct_values=max(part.distinct for part in parts),
-            rank_correlation_with_target=round(max((part.agreement for part in parts), key=abs), 3),
+            rank_correlation_with_target=round(max(parts, key=lambda part: abs(part.agreement)).agreement, 3),
         )
         for column, parts in zip(schema.columns, by_column.values(), strict=True)
     ]

@@ -71,7 +71,7 @@ class CrossValidation:
     def _can_sample(self, share: float) -> bool:
         """A sample must hold enough rows, and enough of a rare class, to tell configurations apart."""
         target = self._problem.outcomes.target[self._problem.folds[0][0]]
-        informative = min(np.count_nonzero(target), np.count_nonzero(target - 1))
+        informative = int(min(np.count_nonzero(target), np.count_nonzero(target - 1)))
         return share * len(target) >= _SMALLEST_SAMPLE and share * informative >= _SMALLEST_SAMPLE / 20
 
     def _rows(self, fold: int, share: float) -> Fold:

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import optuna
@@ -64,7 +65,7 @@ class OptunaSampler(Replayed):
         self._sampler = sampler
 
     def _start(self, space: SearchSpace) -> None:
-        directions = ["minimize"] * (1 + len(self.setting.goal.also_minimize))
+        directions: list[Any] = ["minimize"] * (1 + len(self.setting.goal.also_minimize))
         with quiet_optuna():
             self._study = optuna.create_study(directions=directions, sampler=copy.deepcopy(self._sampler))
 

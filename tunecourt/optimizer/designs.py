@@ -89,7 +89,7 @@ class Grid:
             params: Params = {}
             for parameter, axis in zip(space.parameters, axes, strict=True):
                 if parameter.is_active(params):
-                    params[parameter.name] = axis[rng.integers(len(axis))]
+                    params[parameter.name] = axis[int(rng.integers(len(axis)))]
             return params
 
         draws = (draw() for _ in range(_DRAWS))

@@ -60,7 +60,7 @@ class Study:
     def __init__(self, path: Path | None, space: SearchSpace, goal: Goal) -> None:
         self._space, self._goal = space, goal
         self._storage = _sqlite(path) if path else optuna.storages.InMemoryStorage()
-        directions = ["maximize" if goal.maximize else "minimize", *["minimize"] * len(goal.also_minimize)]
+        directions: list[Any] = ["maximize" if goal.maximize else "minimize", *["minimize"] * len(goal.also_minimize)]
         with quiet_optuna():
             optuna.create_study(
                 storage=self._storage, study_name=STUDY_NAME, directions=directions, load_if_exists=True

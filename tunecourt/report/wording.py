@@ -59,7 +59,8 @@ def search(record: RunRecord) -> str:
     numbers = [str(member.trial) for member in record.champion]
     champion = f"trial {numbers[0]}" if len(numbers) == 1 else f"the mean of trials {', '.join(numbers)}"
     fits = sum(trial.fits for trial in record.trials)
-    return f"{len(record.trials)} trials ({counts}), {fits} fits, {record.search_seconds:.1f} s. The champion is {champion}."
+    spent = f"{len(record.trials)} trials ({counts}), {fits} fits, {record.search_seconds:.1f} s"
+    return f"{spent}. The champion is {champion}."
 
 
 def rests_on(record: RunRecord) -> str:
@@ -74,11 +75,12 @@ def refit(record: RunRecord) -> str:
 
 def arithmetic(budget: Budget, metric: str, baseline: str) -> list[str]:
     seconds = budget.expected_seconds
+    wait = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     lines = [
         f"{budget.trials} random trials have a {budget.chance_of_top_5_percent:.0%} chance of reaching the top 5% of "
         f"the space, by 1-(1-q)^N; a 95% chance takes {budget.trials_for_95_percent}.",
         f"A grid with {budget.grid_levels} values on each range has {budget.grid_size:,} configurations.",
-        f"Expected time of the search here: about {f'{seconds:.0f} s' if seconds < 120 else f'{seconds / 60:.0f} min'}.",
+        f"Expected time of the search here: about {wait}.",
     ]
     if budget.smallest_gain is not None:
         lines.append(f"The holdout can show a gain of about {budget.smallest_gain:.2g} {metric} over {baseline}.")

@@ -14,7 +14,6 @@ from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Fingerprint, SplitSummary, Target
 from tunecourt.core.schema import LeftOut, Schema
-from tunecourt.data import split
 from tunecourt.data.division import divide, make_folds, summarize
 from tunecourt.data.fingerprint import fingerprint, row_marks
 from tunecourt.data.generated import GENERATED
@@ -22,6 +21,7 @@ from tunecourt.data.profile import FeatureProfile, profile_features
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import Labelled, outcome_columns, rule_columns, settle_terms
 from tunecourt.data.schema import encode, infer_schema
+from tunecourt.data.split import Timeline, default_folds
 from tunecourt.data.target import describe_target, infer_target, target_values
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.examples import select
@@ -49,7 +49,7 @@ class Experiment:
     findings: tuple[Finding, ...]
     kept: frozenset[str]
     rule: RuleColumns
-    timeline: split.Timeline | None
+    timeline: Timeline | None
     holdout: SealedHoldout
 
     def baseline(self) -> Baseline:
@@ -76,7 +76,7 @@ def prepare(request: Request) -> Experiment:
         for side in (development, holdout)
     )
     usual = "qini" if contract.treatment else "auc" if two_valued else "kendall"
-    inferred = {"metric": usual, "folds": split.default_folds(len(outcomes)), "positive": target.positive}
+    inferred = {"metric": usual, "folds": default_folds(len(outcomes)), "positive": target.positive}
     inferred = {term: value for term, value in inferred.items() if getattr(contract, term) is None}
     contract = contract.model_copy(update=inferred | ({"positive": None} if contract.order else {}))
     metric = _metric(contract, target, outcomes, len(holdout.rows))
@@ -184,7 +184,7 @@ def _can_score(metric: Metric, outcomes: Outcomes) -> bool:
     return bool(np.isfinite(metric(outcomes, np.zeros(len(outcomes)))))
 
 
-def _with_folds(problem: Problem, timeline: split.Timeline | None, contract: Contract) -> Problem:
+def _with_folds(problem: Problem, timeline: Timeline | None, contract: Contract) -> Problem:
     folds = make_folds(timeline, problem.outcomes, contract.folds or 1, problem.seed)
     usable = [fold for fold in folds if all(_can_score(problem.metric, problem.outcomes.take(rows)) for rows in fold)]
     if not usable or (timeline is None and len(usable) < len(folds)):

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
 
-Table = str | os.PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _PATHS = ("data", "holdout", "space", "warm_start", "narrow")
 
 

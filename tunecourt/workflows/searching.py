@@ -26,10 +26,9 @@ from tunecourt.optimizer.standings import why_none_won
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Proposal, Setting
 from tunecourt.optimizer.study import Study
-from tunecourt.optimizer.winners import soberly_ranked
+from tunecourt.optimizer.winners import blend, soberly_ranked
 from tunecourt.report.progress import Progress
 
-_BLENDED = 4
 _PERIODS_OF_INSTABILITY = 12
 
 
@@ -63,7 +62,7 @@ def run_search(
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
     members = [
         Member(trial=trial.number, params=trial.params, trees=int(trial.measures["trees"]), seed=problem.seed + index)
-        for index, trial in enumerate(winners[: 1 if footprint else _BLENDED])
+        for index, trial in enumerate(winners[:1] if footprint else blend(winners, search.history, plan.goal))
     ]
     ranker, champion = freeze(problem, plan, members)
     return Searched(tuple(search.history), ended, champion, ranker, round(time.perf_counter() - began, 3))

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+SEEDS ?= 3
+TABLES ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: demo test lint bench prior
+
+demo: .venv/with-core
+	$(BIN)/tunecourt demo
+
+test: .venv/with-dev
+	$(BIN)/pytest -q
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/with-bench
+	$(BIN)/python -m benchmarks.search $(SEEDS)
+	$(BIN)/python -m benchmarks.functions
+	$(BIN)/python -m benchmarks.large
+	$(BIN)/python -m benchmarks.commands $(TABLES)
+
+prior: .venv/with-bench
+	$(BIN)/python -m benchmarks.learn_prior
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+EXTRAS_dev := [dev,smac]
+EXTRAS_bench := [bench]
+
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(EXTRAS_$*)'
+	touch $@

@@ -1,0 +1,82 @@
+import math
+
+import numpy as np
+import pytest
+
+import tunecourt
+
+SQUARE = {name: {"type": "float", "low": -2, "high": 2} for name in "xy"}
+
+
+def bowl(params):
+    return (params["x"] - 0.7) ** 2 + (params["y"] + 0.4) ** 2
+
+
+@pytest.mark.parametrize("acquisition", ["logei", "nei", "pi", "ucb"])
+def test_each_acquisition_beats_ten_times_as_many_random_trials(acquisition):
+    found = tunecourt.optimize(bowl, SQUARE, budget=16, acquisition=acquisition)
+    assert found.best_value < tunecourt.optimize(bowl, SQUARE, budget=160, strategy="random").best_value
+
+
+def test_it_maximizes_when_asked():
+    found = tunecourt.optimize(lambda params: -bowl(params), SQUARE, budget=14, direction="maximize")
+    assert found.best_params == pytest.approx({"x": 0.7, "y": -0.4}, abs=0.15)
+
+
+def test_failures_are_learned_from():
+    found = tunecourt.optimize(lambda params: math.nan if params["x"] < 0 else bowl(params), SQUARE, budget=22)
+    failed = found.trials["state"] == "failed"
+    assert failed[:5].sum() >= 2
+    assert failed[8:].sum() <= 3
+
+
+def test_a_limit_binds_the_winner():
+    def measured(params):
+        return {"value": bowl(params), "reach": params["x"]}
+
+    found = tunecourt.optimize(measured, SQUARE, budget=20, limit={"reach": 0.0})
+    assert -0.15 < found.best_params["x"] <= 0
+    with pytest.raises(tunecourt.InputError, match="No trial kept the limits"):
+        _ = tunecourt.optimize(measured, SQUARE, budget=4, limit={"reach": -5}).best_params
+
+
+def test_two_objectives_give_a_front_along_the_true_one():
+    def both(params):
+        return {"value": bowl(params), "other": bowl({"x": params["x"] + 1.5, "y": params["y"]})}
+
+    front = tunecourt.optimize(both, SQUARE, budget=24, minimize="other").pareto
+    assert len(front) >= 5
+    assert front["value"].is_monotonic_increasing
+    assert front["other"].is_monotonic_decreasing
+    assert np.median(abs(front["y"] + 0.4)) < 0.25
+
+
+def test_a_second_stage_stays_near_the_best_of_the_first():
+    first = tunecourt.optimize(bowl, SQUARE, budget=18)
+    second = tunecourt.optimize(bowl, SQUARE, budget=20, strategy="random", narrow=first)
+    assert second.trials["x"].between(0, 1.4).all()
+
+
+def test_a_latin_hypercube_has_a_trial_in_every_stratum_and_a_grid_is_whole():
+    trials = tunecourt.optimize(bowl, SQUARE, budget=8, strategy="lhs").trials
+    assert sorted(np.floor((trials["x"] + 2) * 2)) == list(range(8))
+    assert tunecourt.optimize(bowl, SQUARE, budget=9, strategy="grid").trials["x"].value_counts().tolist() == [3, 3, 3]
+
+
+def test_a_spent_time_limit_still_leaves_a_winner():
+    found = tunecourt.optimize(bowl, SQUARE, time_limit=0)
+    assert (found.ended, len(found.trials)) == ("time-limit", 1)
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        ({"starts": [{"x": 9, "y": 0}]}, "x = 9 is not"),
+        ({"strategy": "tep"}, "tpe"),
+        ({"direction": "up"}, "direction"),
+        ({"limit": {"size": 3}}, "returned no 'size'"),
+    ],
+)
+def test_bad_requests(terms, message):
+    with pytest.raises(tunecourt.InputError, match=message):
+        tunecourt.optimize(bowl, SQUARE, **terms)
