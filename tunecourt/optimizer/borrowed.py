@@ -1,6 +1,7 @@
 """Other libraries' optimizers as strategies."""
 
 import copy
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -57,6 +58,17 @@ class Replayed(ABC):
         """`params` may differ from what was asked. `losses` are to be minimised; None when nothing has worked yet."""
 
 
+def _locks(sampler: optuna.samplers.BaseSampler) -> dict[int, Any]:
+    """New locks for a copy of the sampler, by the identity of its own: a lock cannot be copied."""
+    locks: dict[int, Any] = {}
+    for value in vars(sampler).values():
+        if isinstance(value, optuna.samplers.BaseSampler):
+            locks |= _locks(value)
+        elif isinstance(value, type(threading.Lock())):
+            locks[id(value)] = threading.Lock()
+    return locks
+
+
 class OptunaSampler(Replayed):
     """Any Optuna sampler, on a private study in memory."""
 
@@ -66,8 +78,9 @@ class OptunaSampler(Replayed):
 
     def _start(self, space: SearchSpace) -> None:
         directions: list[Any] = ["minimize"] * (1 + len(self.setting.goal.also_minimize))
+        sampler = copy.deepcopy(self._sampler, _locks(self._sampler))
         with quiet_optuna():
-            self._study = optuna.create_study(directions=directions, sampler=copy.deepcopy(self._sampler))
+            self._study = optuna.create_study(directions=directions, sampler=sampler)
 
     def _ask(self, space: SearchSpace) -> Params:
         with quiet_optuna():

@@ -1,17 +1,23 @@
 """SMAC's random-forest optimizer as a strategy. It needs the `smac` extra."""
 
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
 import ConfigSpace
+import joblib
 from smac import HyperparameterOptimizationFacade, Scenario
+from smac.acquisition.maximizer import LocalAndSortedRandomSearch
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory import TrialInfo, TrialValue
 
 from tunecourt.core.space import Parameter, Params, SearchSpace, Value
 from tunecourt.optimizer.borrowed import Replayed
 from tunecourt.optimizer.cube import Cube
+
+_STEPS = 8
+"""Of local search for a suggestion. More cost seconds, and a forest of so few trials has no finer detail."""
 
 
 def _hyperparameter(parameter: Parameter) -> Any:
@@ -52,6 +58,9 @@ class Smac(Replayed):
             scenario,
             lambda config, seed=0: 0.0,  # required, but never called under ask and tell
             config_selector=facade.get_config_selector(scenario, retrain_after=1),
+            acquisition_maximizer=LocalAndSortedRandomSearch(
+                known, challengers=1000, local_search_iterations=4, max_steps=_STEPS, seed=scenario.seed
+            ),
             intensifier=facade.get_intensifier(scenario, max_config_calls=1),
             logging_level=False,
             overwrite=True,
@@ -59,12 +68,16 @@ class Smac(Replayed):
 
     def _ask(self, space: SearchSpace) -> Params | None:
         try:
-            configuration = self._smac.ask().config
+            # Its forest makes thousands of tiny predictions, and starting threads for each takes far longer.
+            with joblib.parallel_config("sequential"), warnings.catch_warnings(action="ignore"):
+                trial = self._smac.ask()
         except (ConfigurationSpaceExhaustedException, StopIteration, RuntimeError):
             return None
-        return Cube(space).nearest({name: _plain(value) for name, value in configuration.items()})
+        self._seed = trial.seed
+        return Cube(space).nearest({name: _plain(value) for name, value in trial.config.items()})
 
     def _tell(self, space: SearchSpace, params: Params, losses: list[float] | None) -> None:
         if losses is not None:
-            trial = TrialInfo(ConfigSpace.Configuration(self._space, params), seed=0)
+            # Told under a seed other than its own, SMAC seeks a comparable trial forever.
+            trial = TrialInfo(ConfigSpace.Configuration(self._space, params), seed=self._seed)
             self._smac.tell(trial, TrialValue(losses if len(losses) > 1 else losses[0]), save=False)

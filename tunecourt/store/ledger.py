@@ -24,7 +24,7 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
 
     `subject` is all that could be shopped for: models, metric, baseline and thresholds. Repeating a look is free.
     """
-    whole = np.sort(_row_keys(marks, sorted(marks)))
+    whole = np.sort(_row_keys(marks, marks))
     digest = hashlib.sha256(subject + target.encode() + whole.tobytes()).hexdigest()
     file = folder / "ledger.json"
     try:
@@ -47,22 +47,33 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
     return number
 
 
+def _term(marks: Marks, column: str) -> np.ndarray:
+    """A column's part of each row's key. Keys are sums, so a column can be taken out again."""
+    multiplier = int.from_bytes(hashlib.sha256(column.encode()).digest()[:8]) | 1
+    return marks[column].astype(np.uint64) * np.uint64(multiplier)
+
+
 def _row_keys(marks: Marks, columns: Iterable[str]) -> np.ndarray:
     keys = np.zeros(len(next(iter(marks.values()))), dtype=np.uint64)
     for column in columns:
-        keys = keys * np.uint64(1_000_003) + marks[column]
+        keys += _term(marks, column)
     return keys
 
 
 def _overlaps(sample: Mapping[str, str], marks: Marks) -> bool:
     """On the columns that both have, so that adding, dropping or rescaling one does not make old rows new."""
     earlier = {name: np.frombuffer(bytes.fromhex(text), "<u2") for name, text in sample.items()}
-    shared = [name for name in earlier if name in marks and np.isin(earlier[name], marks[name]).mean() >= _OVERLAP]
-    telling = {name for name in earlier if name in marks and len(np.unique(earlier[name])) > 1}
-    # A few coarse columns match any rows, so most of them must agree, and enough to tell rows apart.
-    if len(telling & set(shared)) < max(2, 0.75 * len(telling)):
-        return False
-    keys = _row_keys(earlier, shared)
-    if len(np.unique(keys)) < 0.9 * len(np.unique(_row_keys(earlier, earlier))):
-        return False
-    return bool(np.isin(keys, _row_keys(marks, shared)).mean() >= _OVERLAP)
+    telling = [name for name in earlier if name in marks and len(np.unique(earlier[name])) > 1]
+    shared = [name for name in telling if np.isin(earlier[name], marks[name]).mean() >= _OVERLAP]
+    then, now = _row_keys(earlier, shared), _row_keys(marks, shared)
+    distinct = len(np.unique(_row_keys(earlier, earlier)))
+
+    def match(columns: int, then: np.ndarray, now: np.ndarray) -> bool:
+        # A few coarse columns match any rows, so most of them must agree, and enough to tell rows apart.
+        enough = columns >= max(2, 0.75 * len(telling)) and len(np.unique(then)) >= 0.9 * distinct
+        return enough and bool(np.isin(then, now).mean() >= _OVERLAP)
+
+    # A changed column can still share many values with its old self, so each is also left out in turn.
+    return match(len(shared), then, now) or any(
+        match(len(shared) - 1, then - _term(earlier, name), now - _term(marks, name)) for name in shared
+    )
