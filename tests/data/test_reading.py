@@ -104,9 +104,8 @@ def test_a_code_survives_however_late_it_comes(read, either_parser, code):
     assert frame["key"].tolist() == ["10"] * 5001 + [code]
 
 
-def test_an_accent_after_a_long_stretch_of_ascii(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK", 4096)
-    frame = read(("town,n\n" + "Madrid,1\n" * 2000 + "Logroño,2\nMálaga,3\nCádiz,4\n").encode("cp1252"))
+def test_an_accent_after_a_long_stretch_of_ascii(read):
+    frame = read(("town,n\n" + "Madrid,1\n" * 30_000 + "Logroño,2\nMálaga,3\nCádiz,4\n").encode("cp1252"))
     assert frame["town"].iloc[-3] == "Logroño"
 
 

@@ -15,7 +15,7 @@ class Estimate(Frozen):
 
     def __format__(self, sign: str) -> str:
         """`0.812 (0.794 to 0.830)`, with enough places to show the interval's width; `+` signs each figure."""
-        places = min(max(1 - math.floor(math.log10(self.high - self.low or 0.01)), 0), 8)
+        places = min(max(1 - math.floor(math.log10((self.high - self.low or 0.02) / 2)), 0), 8)
         value, low, high = (f"{figure:{sign},.{places}f}" for figure in (self.value, self.low, self.high))
         return f"{value} ({low} to {high})"
 

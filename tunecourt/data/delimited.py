@@ -20,7 +20,6 @@ from tunecourt.data.grid import HEAD_ROWS, Batches, header_position, in_batches,
 _SEPARATORS = "\t;|,"  # a tie goes to the one that is least likely inside a value
 # One legacy code page only: a few accents cannot tell them apart, and a short file must decode as a long one did.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_BLOCK = 1 << 20
 # Above this size Arrow's parser is used: it is several times faster, while the csv module is the more forgiving.
 LARGE_BYTES = 16 << 20
 
@@ -50,14 +49,9 @@ def read_delimited(path: Path) -> pd.DataFrame:
 
 
 def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        first = file.read(_BLOCK)
-        # The first accent may come late, and ASCII says nothing about the encoding.
-        later = (block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii())
-        sample = (next(later, first) if first.isascii() else first) + file.read(_BLOCK)
-    encoding = chardet.detect(sample, max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS, prefer_superset=True)[
-        "encoding"
-    ]
+    content = path.read_bytes()  # all of it: the first accent may come late
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
+    encoding = found["encoding"]
     if encoding is None:
         raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
     return encoding

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from statistics import fmean, median
 
 from rich import progress
 from rich.console import Console
@@ -22,8 +23,9 @@ def status(history: Sequence[Trial], plan: Plan) -> str:
     name = "J" if contract.instability or contract.complexity else contract.metric
     best = f"best {name} {wording.figure(max(values, key=lambda v: goal.sign * v))}" if values else "no score yet"
     spent = [trial.seconds + trial.suggestion_seconds for trial in history]
-    typical = spent[1:] or spent  # the first trial also builds the matrices, and is never stopped
-    left = (contract.budget - len(history)) * sum(typical) / len(typical)
+    # The first trial also builds the matrices and is never stopped, and one suggestion also loads torch.
+    typical = fmean([trial.seconds for trial in history[1:] or history])
+    left = (contract.budget - len(history)) * (typical + median(trial.suggestion_seconds for trial in history))
     if contract.seconds_allowed is not None:
         left = min(left, max(0, contract.seconds_allowed - sum(spent)))
     return f"{best}, {round(left) // 60}:{round(left) % 60:02} left"

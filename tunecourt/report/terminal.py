@@ -23,9 +23,13 @@ def plain(text: str, style: str = "") -> Text:
 
 def show(parts: Iterable[RenderableType], stderr: bool = False) -> None:
     console = Console(stderr=stderr, highlight=False)
-    if not console.is_terminal and not console.is_jupyter:
+    piped = not console.is_terminal and not console.is_jupyter
+    if piped:
         console.width = 200
     for part in parts:
+        if piped and isinstance(part, Table):  # without the padding that ends each line
+            rows = ("".join(cell.text for cell in line).rstrip() for line in console.render_lines(part))
+            part = Text("\n".join(rows))
         console.print(part, soft_wrap=isinstance(part, Text))
 
 
