@@ -20,6 +20,7 @@ from tunecourt.data.grid import HEAD_ROWS, Batches, header_position, in_batches,
 _SEPARATORS = "\t;|,"  # a tie goes to the one that is least likely inside a value
 # One legacy code page only: a few accents cannot tell them apart, and a short file must decode as a long one did.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_BLOCK = 2 << 20
 # Above this size Arrow's parser is used: it is several times faster, while the csv module is the more forgiving.
 LARGE_BYTES = 16 << 20
 
@@ -102,7 +103,7 @@ class _Text:
                 encoding=self.encoding,
                 skip_rows=self.skip,
                 column_names=names,
-                block_size=2 * _BLOCK,
+                block_size=_BLOCK,
                 use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
