@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from benchmarks.tabulate import ENGINES, tabulate
-from tunecourt.core.prior import Prior
+from tunecourt.core.prior import Prior, Thrift
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.optimizer.belief import basis, positions, trait_row
 from tunecourt.optimizer.cube import Cube
@@ -21,9 +21,11 @@ from tunecourt.optimizer.surrogate import soften_tail
 Tabulated = dict[str, Any]
 
 FACTORS = 8
-PORTFOLIO = 4
+PORTFOLIO = 3
 COST_PRICE = 0.15
-"""What a portfolio would give up, in units of a table's spread, to run e times faster."""
+"""What a portfolio would give up, in units of a table's spread, to save the time of a typical trial."""
+THRIFT = Thrift(trait="log_rounds", at=(3.0, 4.1), powers=(1.0, 0.25))
+"""Where a probe learns for 60 rounds rather than 20, the best configurations are slow ones, and win by far more."""
 
 
 def normalized(scores: np.ndarray) -> np.ndarray:
@@ -56,6 +58,7 @@ def learn(engine: str, axes: SearchSpace, defaults: Params, tables: Sequence[Tab
         portfolio=tuple(fullest["trials"][index]["params"] for index in _portfolio(tested, costs.mean(axis=0))),
         mean=process["mean"].round(4).tolist(),
         log_cost=_fit_cost(functions, traits, costs).round(4).tolist(),
+        thrift=THRIFT,
         factors=process["factors"].round(4).tolist(),
         lengthscales=dict(zip(axes.names, np.exp(process["lengthscales"]).round(3), strict=True)),
         matern_variance=np.exp(process["matern"]).round(4),
@@ -86,7 +89,7 @@ def _fit_process(where: np.ndarray, functions: np.ndarray, traits: np.ndarray, s
         mean = (phi @ (row @ learned["mean"])[..., None])[..., 0]
         process = torch.distributions.MultivariateNormal(mean, scale_tril=torch.linalg.cholesky(covariance))
         # Few tables speak for each trait, so those rows are shrunk hardest.
-        shrinkage = 2 * learned["mean"][0].square().sum() + 30 * learned["mean"][1:].square().sum()
+        shrinkage = 2 * learned["mean"][0].square().sum() + 6 * learned["mean"][1:].square().sum()
         optimizer.zero_grad()
         (shrinkage + 10 * learned["factors"].square().sum() - process.log_prob(y).sum()).backward()
         optimizer.step()

@@ -12,7 +12,7 @@ from tunecourt.optimizer.surrogate import informed
 from tunecourt.optimizer.winners import soberly_ranked
 
 CUBE = Cube(REGION)
-TRAITS = {"log_rows": 8, "log_columns": 3, "two_valued": 1}
+TRAITS = {"log_rows": 8, "log_columns": 3, "two_valued": 1, "log_rounds": 3, "explained": 0.3}
 BELIEF = Belief(prior(), TRAITS)
 
 

@@ -1,5 +1,7 @@
 """The `tunecourt` command. Workflows are imported inside their commands, so that help is instant."""
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from tunecourt.workflows.run import Run
 
 BAD_INPUT, NOT_A_PASS = 2, 3
+_OBJECTS_BETWEEN_SWEEPS = 50_000
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -156,6 +159,9 @@ def demo(
 
 
 def main() -> None:
+    # Imports make a million objects and no garbage; sweeping them again and again, and at exit, takes seconds.
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="tunecourt")
     except InputError as error:

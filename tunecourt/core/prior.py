@@ -4,6 +4,14 @@ from tunecourt.core.frozen import Frozen
 from tunecourt.core.space import Params, SearchSpace
 
 
+class Thrift(Frozen):
+    """The power of the cost that divides a trial's expected gain, interpolated along one trait of the table."""
+
+    trait: str
+    at: tuple[float, ...]
+    powers: tuple[float, ...]
+
+
 class Prior(Frozen):
     """A portfolio and a Gaussian process over one engine's parameters, learned from many tables.
 
@@ -23,6 +31,7 @@ class Prior(Frozen):
     portfolio: tuple[Params, ...]
     mean: tuple[tuple[float, ...], ...]
     log_cost: tuple[tuple[float, ...], ...]
+    thrift: Thrift
     factors: tuple[tuple[float, ...], ...]
     lengthscales: dict[str, float]
     matern_variance: float

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,12 +43,19 @@ class Problem:
         examples = Examples(features, levels, learner.label(outcomes), weight, outcomes.entity)
         return cls(schema, examples, outcomes, learner, metric, folds=())
 
-    @property
+    @cached_property
     def traits(self) -> dict[str, float]:
-        """What a prior is told of the table."""
+        """What a prior is told of the table. A probe that learns for many rounds marks one that rewards deep trees."""
         rows, columns = self.examples.features.shape
-        two_valued = self.learner.predicts == "probability"
-        return {"log_rows": float(np.log(rows)), "log_columns": float(np.log(columns)), "two_valued": float(two_valued)}
+        validation, prediction, model = self._probe(PROBE)
+        label = self.examples.label[validation]
+        return {
+            "log_rows": float(np.log(rows)),
+            "log_columns": float(np.log(columns)),
+            "two_valued": float(self.learner.predicts == "probability"),
+            "log_rounds": float(np.log(model.trees)),
+            "explained": float(1 - np.mean((label - prediction) ** 2) / (label.var() or 1)),
+        }
 
     def features_outside(self, columns: Collection[str]) -> list[int]:
         return [index for index, feature in enumerate(self.schema.features) if feature.column not in columns]
@@ -78,9 +86,13 @@ class Problem:
 
     def probe(self, params: Params = PROBE) -> tuple[np.ndarray, np.ndarray]:
         """Validation rows and their predictions, from one quick fit that is no trial and can win nothing."""
+        return self._probe(params)[:2]
+
+    def _probe(self, params: Params) -> tuple[np.ndarray, np.ndarray, Model]:
         training, validation = (sample_rows(rows, _PROBE_ROWS) for rows in self.folds[0])
         trainer = Trainer(self.examples, self.learner, training, validation, self.device)
-        return validation, trainer.validate(params, self.seed, threads=1)[1]
+        model, prediction = trainer.validate(params, self.seed, threads=1)
+        return validation, prediction, model
 
     def fit(self, members: Sequence[Member]) -> tuple[Model, ...]:
         """Each member, trained on all the rows."""

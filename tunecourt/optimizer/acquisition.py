@@ -21,7 +21,6 @@ Worth = Callable[[np.ndarray], np.ndarray]
 _CANDIDATES = 768
 _REFINEMENTS = {True: (), False: (0.08, 0.025, 0.008)}
 """Radii of the local passes. A prior's process is smooth and its scores are noisy, so finer steps gain nothing."""
-_COST_WEIGHT = 1.0
 _LEADERS = 4
 
 
@@ -37,7 +36,7 @@ def most_promising(
     if allowed.any():
         parts.append(_gain(setting.acquisition, surrogate, seen[allowed], float(means[allowed].max()), rng))
     if belief := setting.belief:
-        parts.append(lambda points: -_COST_WEIGHT * belief.at(cube, points)[2])
+        parts.append(lambda points: -belief.thrift * belief.at(cube, points)[2])
 
     def worth(points: np.ndarray) -> np.ndarray:
         return np.sum([part(points) for part in parts], axis=0)

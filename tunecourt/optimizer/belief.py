@@ -9,6 +9,7 @@ import numpy as np
 from tunecourt.core.prior import Prior
 from tunecourt.core.record import Experience
 from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.trial import Trial
 from tunecourt.optimizer.cube import Cube, coordinates
 from tunecourt.optimizer.standings import contenders
 
@@ -48,6 +49,12 @@ class Belief:
         row = trait_row(self.prior.traits, self.traits)
         return np.vstack([row @ self.prior.mean, row @ self.prior.log_cost, self.prior.factors])
 
+    @property
+    def thrift(self) -> float:
+        """From 1, to weigh a gain against its cost in full, to 0, to ignore the cost."""
+        rule = self.prior.thrift
+        return float(np.interp(self.traits[rule.trait], rule.at, rule.powers))
+
     def at(self, cube: Cube, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each point: its position on the prior's axes, expected score, log cost, and factors."""
         where = positions(self.prior.axes, self.prior.defaults, cube, points)
@@ -61,6 +68,10 @@ class Belief:
         """The best configuration of each earlier run."""
         best = (contenders(run.trials, run.goal)[:1] for run in self.experience)
         return [self.adapt(cube, trial.params) for trials in best for trial in trials]
+
+    def retold(self, cube: Cube, trials: Sequence[Trial]) -> list[Trial]:
+        """Another run's trials, as if they had been in this space."""
+        return [trial.model_copy(update={"params": self.adapt(cube, trial.params)}) for trial in trials]
 
     def adapt(self, cube: Cube, params: Params) -> Params:
         """The nearest configuration of this space, with the engine's defaults for what `params` leaves out."""

@@ -90,7 +90,7 @@ def fitted(cube: Cube, points: np.ndarray, values: np.ndarray) -> Surrogate:
 def informed(cube: Cube, history: Sequence[Trial], goal: Goal, belief: Belief) -> Surrogate:
     """The prior's process, conditioned on the trials. Only this table's offset and scale are left to learn."""
     prior, plain = belief.prior, replace(belief, experience=())
-    earlier = [informed(cube, run.trials, run.goal, plain) for run in belief.experience]
+    earlier = [informed(cube, belief.retold(cube, run.trials), run.goal, plain) for run in belief.experience]
     learned = np.array([prior.lengthscales[name] for name in prior.axes.names])
     names = cube.inputs(np.empty((0, cube.dimensions)))[1]
     own = np.array([_LENGTHSCALE_ON_PRIOR_AXIS if n in prior.lengthscales else _LENGTHSCALE_ELSEWHERE for n in names])
@@ -103,7 +103,7 @@ def informed(cube: Cube, history: Sequence[Trial], goal: Goal, belief: Belief) -
         linear = [factors, *lessons, offset]
         return np.column_stack([where / learned, cube.inputs(at)[0] / own, *linear, mean + sum(lessons)])
 
-    inputs = torch.from_numpy(encode(cube.points([belief.adapt(cube, trial.params) for trial in history])))
+    inputs = torch.from_numpy(encode(cube.points([trial.params for trial in history])))
     smooth, width = len(learned) + len(own), inputs.shape[1]
     matern = ScaleKernel(MaternKernel(active_dims=range(smooth)).initialize(lengthscale=1.0))
     linear = LinearKernel(active_dims=range(smooth, width - 1)).initialize(variance=torch.ones(1))
