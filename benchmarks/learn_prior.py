@@ -24,7 +24,7 @@ FACTORS = 8
 PORTFOLIO = 3
 COST_PRICE = 0.15
 """What a portfolio would give up, in units of a table's spread, to save the time of a typical trial."""
-THRIFT = Thrift(trait="log_rounds", at=(3.0, 4.1), powers=(1.0, 0.25))
+THRIFT = Thrift(trait="log_rounds", at=(3.0, 4.1), powers=(1.0, 0.35))
 """Where a probe learns for 60 rounds rather than 20, the best configurations are slow ones, and win by far more."""
 
 

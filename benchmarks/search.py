@@ -41,8 +41,9 @@ def ours(table: Table, seed: int, budget: int) -> dict[str, Any]:
 def measure(table: Table, seed: int) -> dict[str, Any]:
     development, test = table.split(seed)
     task = task_of(development, target=table.target, holdout=test, seed=seed)
-    results: dict[str, Any] = {peer: peers.tune(peer, task, 30, seed) for peer in peers.PEERS}
-    return results | {name: ours(table, seed, budget) for name, budget in OURS.items()}
+    arms = {peer: partial(peers.tune, peer, task, 30, seed) for peer in peers.PEERS}
+    arms |= {name: partial(ours, table, seed, budget) for name, budget in OURS.items()}
+    return {name: remembered(f"search/{name}/{table.source}-{seed}", arm) for name, arm in arms.items()}
 
 
 def warm_up() -> None:
@@ -100,7 +101,7 @@ def main(seeds: int) -> None:
     runs = []
     for seed in range(seeds):
         for table in TESTING:
-            results = remembered(f"search/{table.source}-{seed}", partial(measure, table, seed))
+            results = measure(table, seed)
             runs += [{"table": table.source, "seed": seed, "arm": arm, **result} for arm, result in results.items()]
             print(f"seed {seed}: {table.source}", file=sys.stderr)
     report(pd.DataFrame(runs))

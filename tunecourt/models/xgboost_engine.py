@@ -81,17 +81,6 @@ class Model:
         return cls(booster, {int(column): by_level for column, by_level in means.items()})
 
 
-class _Booster(xgboost.Booster):
-    """XGBoost decodes every column's type again in each round, which takes as long as a small table's tree."""
-
-    _described = False
-
-    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
-        if not self._described:
-            super()._assign_dmatrix_features(data)
-            self._described = True
-
-
 class Trainer:
     """Trains on one set of rows, again and again. Threads may share it."""
 
@@ -135,7 +124,7 @@ class Trainer:
         settings = {**DEFAULTS, **params, **self._loss(), "seed": seed, "nthread": threads, "device": self._device}
         with self._building:
             matrices = self._prepare(params, threads)
-        return _Booster(settings, matrices), matrices
+        return xgboost.Booster(settings, matrices), matrices
 
     def _loss(self) -> Params:
         if self._learner.predicts == "probability":

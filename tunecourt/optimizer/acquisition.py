@@ -36,7 +36,10 @@ def most_promising(
     if allowed.any():
         parts.append(_gain(setting.acquisition, surrogate, seen[allowed], float(means[allowed].max()), rng))
     if belief := setting.belief:
-        parts.append(lambda points: -belief.thrift * belief.at(cube, points)[2])
+        thrift = belief.thrift(merits(history, setting.goal))
+        parts.append(lambda points: -thrift * belief.at(cube, points)[2])
+    if belief and not setting.goal.also_minimize:
+        parts.append(_informativeness(surrogate, belief.prior.noise_variance))
 
     def worth(points: np.ndarray) -> np.ndarray:
         return np.sum([part(points) for part in parts], axis=0)
@@ -101,6 +104,16 @@ def _gain(name: Acquisition, surrogate: Surrogate, seen: np.ndarray, best: float
     if name == "pi":
         return _evaluated(analytic.LogProbabilityOfImprovement(model, best + 0.05), surrogate)
     return _evaluated(analytic.LogExpectedImprovement(model, best), surrogate)
+
+
+def _informativeness(surrogate: Surrogate, noise: float) -> Worth:
+    """The factor of augmented EI. Next to earlier trials, one more noisy score teaches little and blends poorly."""
+
+    def log_share(at: torch.Tensor) -> torch.Tensor:
+        variance = surrogate.model.posterior(at).variance.ravel().clamp_min(1e-9)
+        return torch.log1p(-(noise / (variance + noise)).sqrt())
+
+    return _evaluated(log_share, surrogate)
 
 
 def _within_limit(cube: Cube, seen: np.ndarray, values: np.ndarray, most: float) -> Worth:

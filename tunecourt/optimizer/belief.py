@@ -13,6 +13,11 @@ from tunecourt.core.trial import Trial
 from tunecourt.optimizer.cube import Cube, coordinates
 from tunecourt.optimizer.standings import contenders
 
+_STAKES = (0.002, 0.008)
+"""The best trial's lead over the median one, as a share of its score: from negligible to worth any time."""
+_SETTLING, _LATE_THRIFT = (10, 16), 1.5
+"""The trials over which the thrift rises, and where it ends."""
+
 
 def positions(axes: SearchSpace, defaults: Params, cube: Cube, points: np.ndarray) -> np.ndarray:
     """Points of any space on a prior's axes, from -1 to 1. An axis with no value and no default is at its centre."""
@@ -49,11 +54,16 @@ class Belief:
         row = trait_row(self.prior.traits, self.traits)
         return np.vstack([row @ self.prior.mean, row @ self.prior.log_cost, self.prior.factors])
 
-    @property
-    def thrift(self) -> float:
-        """From 1, to weigh a gain against its cost in full, to 0, to ignore the cost."""
+    def thrift(self, merits: np.ndarray) -> float:
+        """The power of the cost that divides the next trial's expected gain.
+
+        Slow trials are worth it only on a table whose traits promise much, and whose trials really differ. And the
+        longer a search has run, the less is left to gain.
+        """
         rule = self.prior.thrift
-        return float(np.interp(self.traits[rule.trait], rule.at, rule.powers))
+        stakes = (merits.max() - np.median(merits)) / max(abs(merits.max()), 1e-300)
+        power = max(np.interp(self.traits[rule.trait], rule.at, rule.powers), np.interp(stakes, _STAKES, (1, 0)))
+        return float(np.interp(len(merits), _SETTLING, (power, _LATE_THRIFT)))
 
     def at(self, cube: Cube, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each point: its position on the prior's axes, expected score, log cost, and factors."""
