@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tunecourt.data.profile import FeatureProfile, level_means, look_up, sample_rows
+from tunecourt.data.profile import FeatureProfile, level_means, look_up, telling_rows
 from tunecourt.metrics.concordance import dense_ranks
 from tunecourt.models.problem import Problem
 
@@ -48,7 +48,7 @@ def choose_baseline(
         order = _column_order(problem, index, 1 if profiles[index].agreement >= 0 else -1, rows)
         return _in_target_units(order, features[rows, index], problem, rows)
 
-    folds = [(sample_rows(training), sample_rows(validation)) for training, validation in problem.folds]
+    folds = [[telling_rows(rows, problem.outcomes.target) for rows in fold] for fold in problem.folds]
 
     def validated(index: int) -> float:
         scores = [

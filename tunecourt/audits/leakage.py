@@ -8,7 +8,7 @@ import numpy as np
 
 from tunecourt.core.advice import Ruling
 from tunecourt.core.finding import Finding
-from tunecourt.data.profile import FeatureProfile, sample_rows
+from tunecourt.data.profile import FeatureProfile, profile_features, sample_rows
 from tunecourt.models.problem import Problem
 
 _PROVEN_AGREEMENT = 0.999
@@ -86,6 +86,14 @@ def _missingness(problem: Problem, profiles: list[FeatureProfile]) -> Iterator[L
                 )
                 yield Leak("leak-missingness", (column,), False, evidence)
                 break
+
+
+def is_an_outcome(amount: np.ndarray, target: np.ndarray) -> bool:
+    """Whether a margin or cost gives away the target, or whether there was a sale at all."""
+    return any(
+        abs(profile_features(amount[:, None], (0,), label)[0].agreement) >= _SUSPECT_AGREEMENT[two_valued]
+        for label, two_valued in ((target, False), ((target != 0).astype(float), True))
+    )
 
 
 def check_leakage(

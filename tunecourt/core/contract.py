@@ -161,6 +161,13 @@ class Contract(Frozen):
             raise ValueError(f"write {text!r} as a number and a unit: s, m (minutes), h, d or w")
         return text
 
+    @field_validator("horizon")
+    @classmethod
+    def _is_not_months(cls, text: str | None) -> str | None:
+        if text is not None and text.endswith("m"):
+            raise ValueError(f"{text!r} could be months or minutes. Give days or hours, as in 180d or 0.5h")
+        return text
+
     @field_validator("space")
     @classmethod
     def _is_a_space(cls, tables: dict[str, Any] | None) -> dict[str, Any] | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
-from tunecourt.core.record import Plan
+from tunecourt.core.record import FORMAT, Plan
 from tunecourt.core.verdict import Estimate
 
 
@@ -59,6 +59,7 @@ class Contrast(Frozen):
 
 
 class Comparison(Frozen):
+    format: int = FORMAT
     plan: Plan
     rows: int
     look: int

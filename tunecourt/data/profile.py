@@ -7,7 +7,7 @@ import numpy as np
 from tunecourt.core.advice import ColumnProfile
 from tunecourt.core.schema import Schema
 
-_SAMPLE_ROWS = 10_000
+_SAMPLE_ROWS, _RARE_ROWS = 10_000, 300
 _LEAST_PRESENT, _LEAST_MINORITY = 30, 5
 
 
@@ -21,6 +21,15 @@ class FeatureProfile:
 
 def sample_rows(rows: np.ndarray, most: int = _SAMPLE_ROWS) -> np.ndarray:
     return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def telling_rows(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """A sample, topped up with rows outside the commonest outcome where it would hold too few of them."""
+    sample = sample_rows(rows)
+    usual = np.median(target[sample])
+    if np.count_nonzero(target[sample] != usual) >= _RARE_ROWS:
+        return sample
+    return np.union1d(sample, sample_rows(rows[target[rows] != usual], _RARE_ROWS))
 
 
 def level_means(codes: np.ndarray, label: np.ndarray, levels: int, weight: np.ndarray | None = None) -> np.ndarray:
@@ -41,7 +50,7 @@ def _centred_ranks(values: np.ndarray) -> np.ndarray:
 
 
 def profile_features(features: np.ndarray, levels: tuple[int, ...], label: np.ndarray) -> list[FeatureProfile]:
-    rows = sample_rows(np.arange(len(label)))
+    rows = telling_rows(np.arange(len(label)), label)
     features, label = features[rows], label[rows]
     ranks, half = _centred_ranks(label), np.random.default_rng(0).random(len(rows)) < 0.5
     profiles = []

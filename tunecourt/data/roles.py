@@ -191,5 +191,6 @@ def _timeline(frame: pd.DataFrame, contract: Contract, times: np.ndarray, rows: 
             )
         # A label dated at the cut may have come after the ranking that day, so it counts as unknown.
         just_after = stated + np.timedelta64(1, "us") if dated else np.nextafter(stated, np.inf)
-        known = np.where(blank, known, just_after)
+        # Where no event is a label too, early events must wait with it, or the latest rows would all be events.
+        known = np.where(blank, known, np.maximum(known, just_after)) if blank.any() else just_after
     return Timeline(times, known)

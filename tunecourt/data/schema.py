@@ -47,13 +47,18 @@ def infer_schema(
     )
 
 
-def encode(frame: pd.DataFrame, schema: Schema, rows: np.ndarray | None = None) -> np.ndarray:
-    """A C-contiguous float32 matrix, rows x `schema.features`. Missing values and unseen categories are NaN."""
+def encode(frame: pd.DataFrame, schema: Schema, rows: np.ndarray | None = None, same_table: bool = False) -> np.ndarray:
+    """A C-contiguous float32 matrix, rows x `schema.features`. Missing values and unseen categories are NaN.
+
+    Other rows of the `same_table` may hold stray text that, by chance, the schema's rows did not.
+    """
     require_columns(frame, [column.name for column in schema.columns])
     hint = _decimal_hint(frame, rows)
     matrix = np.empty((len(frame) if rows is None else len(rows), len(schema.features)), dtype=np.float32)
     features = (
-        values for column in schema.columns for values in _encode(_take(frame, column.name, rows), column, hint)
+        values
+        for column in schema.columns
+        for values in _encode(_take(frame, column.name, rows), column, hint, same_table)
     )
     for position, values in enumerate(features):
         matrix[:, position] = np.clip(values, -_LARGEST, _LARGEST)
@@ -157,7 +162,7 @@ def _strays(cells: Cells, readable: np.ndarray) -> tuple[str, ...] | None:
     return None
 
 
-def _encode(series: pd.Series, column: Column, hint: _Hint) -> list[np.ndarray]:
+def _encode(series: pd.Series, column: Column, hint: _Hint, lenient: bool) -> list[np.ndarray]:
     if column.kind == "category":
         labels = cells_of(series).labelled()
         return [labels.spread(_category_codes(labels, column))]
@@ -167,22 +172,22 @@ def _encode(series: pd.Series, column: Column, hint: _Hint) -> list[np.ndarray]:
     if column.kind == "date":
         if (moments := stored_dates(series)) is None:
             dates = Dates(cells := cells_of(series))
-            _refuse_text(cells, dates.readable, column)
+            _refuse_text(cells, dates.readable, column, lenient)
             moments = cells.spread(dates.values(dates.day_first(column.day_first)), NO_TIME)
         parts = _date_parts(moments)
         return [parts[part] for part in column.parts]
     if (stored := stored_numbers(series)) is not None:
         return [stored]
     numerals = Numerals(cells := cells_of(series))
-    _refuse_text(cells, numerals.readable, column)
+    _refuse_text(cells, numerals.readable, column, lenient)
     mark = numerals.decimal(column.decimal or (hint() if numerals.ambiguous.any() else None))
     return [cells.spread(numerals.values(mark))]
 
 
-def _refuse_text(cells: Cells, readable: np.ndarray, column: Column) -> None:
+def _refuse_text(cells: Cells, readable: np.ndarray, column: Column, lenient: bool) -> None:
     odd = _unexplained(cells, readable) & ~cells.texts.isin(column.strays).to_numpy()
     # Twice the share that inference allows, so that chance alone does not refuse a sample of the same table.
-    allowed = max(1.0, 2 * _STRAY_SHARE * len(cells.codes)) if column.strays else 0
+    allowed = max(1.0, 2 * _STRAY_SHARE * len(cells.codes)) if column.strays or lenient else 0
     if cells.counts[odd].sum() > allowed:
         raise unreadable(cells, odd, f"a {column.kind} as in the training rows")
 

@@ -37,6 +37,8 @@ def infer_target(series: pd.Series, contract: Contract) -> Target:
         others = [label for label in classes if label != positive]
         return Target(kind="two-valued", positive=positive, levels=(others[0], positive) if len(others) == 1 else ())
     order = [label_of(level) for level in contract.order or _declared_order(series)]
+    if len(set(order)) < len(order):
+        raise InputError(f"--order names a level twice ({', '.join(order)}). Give each one once.")
     if len(classes) == 2 and not order:
         if numbers is not None:
             order = [labels.iloc[numbers.argmin()], labels.iloc[numbers.argmax()]]

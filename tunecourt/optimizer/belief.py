@@ -11,12 +11,12 @@ from tunecourt.core.record import Experience
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Trial
 from tunecourt.optimizer.cube import Cube, coordinates
+from tunecourt.optimizer.racing import SETTLING
 from tunecourt.optimizer.standings import contenders
 
 _STAKES = (0.002, 0.008)
 """The best trial's lead over the median one, as a share of its score: from negligible to worth any time."""
-_SETTLING, _LATE_THRIFT = (10, 16), 1.5
-"""The trials over which the thrift rises, and where it ends."""
+_LATE_THRIFT = 2.0
 
 
 def positions(axes: SearchSpace, defaults: Params, cube: Cube, points: np.ndarray) -> np.ndarray:
@@ -63,7 +63,7 @@ class Belief:
         rule = self.prior.thrift
         stakes = (merits.max() - np.median(merits)) / max(abs(merits.max()), 1e-300)
         power = max(np.interp(self.traits[rule.trait], rule.at, rule.powers), np.interp(stakes, _STAKES, (1, 0)))
-        return float(np.interp(len(merits), _SETTLING, (power, _LATE_THRIFT)))
+        return float(np.interp(len(merits), SETTLING, (power, _LATE_THRIFT)))
 
     def at(self, cube: Cube, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each point: its position on the prior's axes, expected score, log cost, and factors."""

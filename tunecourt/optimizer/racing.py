@@ -7,8 +7,10 @@ import numpy as np
 from tunecourt.core.trial import Goal, Trial
 from tunecourt.optimizer.standings import contenders
 
-_BENEFIT_OF_DOUBT = 0.7
-"""In standard errors of the paired difference."""
+SETTLING = (10, 16)
+"""Over these trials a search turns frugal: it has a leader and a blend by then, and little is left to gain."""
+_BENEFIT_OF_DOUBT = (0.7, 0.0)
+"""In standard errors of the paired difference, before and after."""
 
 
 def fold_noise(trials: Sequence[Trial]) -> float:
@@ -33,4 +35,4 @@ def is_out_of_the_race(trial: Trial, history: Sequence[Trial], goal: Goal) -> bo
         return False
     lead = goal.sign * (step.value - rivals[0].steps[reached].value)
     error = fold_noise([*history, trial]) * np.sqrt(2 / max(1, len(step.scores)))
-    return bool(lead + _BENEFIT_OF_DOUBT * error < 0)
+    return bool(lead + np.interp(len(history), SETTLING, _BENEFIT_OF_DOUBT) * error < 0)

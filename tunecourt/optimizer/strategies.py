@@ -1,9 +1,13 @@
 """Strategies by name."""
 
+import copy
+import hashlib
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+import numpy as np
 from optuna.samplers import BaseSampler, GPSampler, TPESampler
 
 from tunecourt.core.errors import InputError, suggest
@@ -38,13 +42,31 @@ STRATEGIES: dict[str, Callable[[Setting], Strategy]] = {
 }
 
 
+def _settings(value: Any) -> Any:
+    """What tells one sampler from another of its class, as plain data that is the same in any process."""
+    if isinstance(value, np.random.RandomState):
+        return copy.deepcopy(value).randint(2**31)
+    if isinstance(value, list | tuple | dict):
+        return [_settings(each) for each in (value.items() if isinstance(value, dict) else value)]
+    if isinstance(value, BaseSampler) or type(value).__module__.startswith("optuna.samplers"):
+        return [type(value).__name__, _settings(getattr(value, "__dict__", {}))]
+    return (
+        value if isinstance(value, str | float | int | None) else getattr(value, "__qualname__", type(value).__name__)
+    )
+
+
 def name_of(strategy: str | BaseSampler) -> str:
-    return f"optuna:{type(strategy).__name__}" if isinstance(strategy, BaseSampler) else strategy
+    """A sampler's name ends in a digest of its settings, since other settings make another run."""
+    if isinstance(strategy, str):
+        return strategy
+    if not isinstance(strategy, BaseSampler):
+        raise InputError(f"A strategy is one name, or an Optuna sampler; got {strategy!r:.60}.")
+    return f"optuna:{type(strategy).__name__}-{hashlib.sha256(repr(_settings(strategy)).encode()).hexdigest()[:6]}"
 
 
 def make_strategy(strategy: str | BaseSampler, setting: Setting) -> Strategy:
     if isinstance(strategy, BaseSampler):
-        return OptunaSampler(setting, strategy, name_of(strategy))
-    if strategy not in STRATEGIES:
+        return OptunaSampler(setting, strategy, f"optuna:{type(strategy).__name__}")
+    if name_of(strategy) not in STRATEGIES:
         raise InputError(f"There is no strategy {strategy!r}. {suggest(str(strategy), STRATEGIES)}")
     return STRATEGIES[strategy](setting)

@@ -14,12 +14,14 @@ from filelock import FileLock, Timeout
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT, Plan, RunRecord
+from tunecourt.core.reviews import Comparison
 from tunecourt.store.files import write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
+_COMPARISON = "comparison.json"
 _BEFORE_THE_PLAN = {_LOCK, _LLM_LOG, f".{_PLAN}.tmp", ".DS_Store"}
 
-Stored = TypeVar("Stored", Plan, RunRecord)
+Stored = TypeVar("Stored", Plan, RunRecord, Comparison)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ class RunFolder:
     def record(self) -> RunRecord | None:
         return self._read(_RECORD, RunRecord)
 
+    def comparison(self) -> Comparison | None:
+        return self._read(_COMPARISON, Comparison)
+
     def finished(self) -> RunRecord:
         if record := self.record():
             return record
@@ -93,6 +98,9 @@ class RunFolder:
 
     def write_record(self, record: RunRecord) -> None:
         write_atomically(self.path / _RECORD, record.model_dump_json())
+
+    def write_comparison(self, comparison: Comparison) -> None:
+        write_atomically(self.path / _COMPARISON, comparison.model_dump_json())
 
     def write_model(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():

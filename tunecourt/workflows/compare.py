@@ -23,7 +23,7 @@ from tunecourt.optimizer.strategy import Setting
 from tunecourt.report.html import comparison_page, framed
 from tunecourt.report.progress import Progress
 from tunecourt.workflows.court import open_holdout
-from tunecourt.workflows.experiment import prepare
+from tunecourt.workflows.experiment import Experiment, prepare
 from tunecourt.workflows.planning import planned
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.searching import run_search, untuned_ranker
@@ -84,36 +84,48 @@ def compare(
     contract = experiment.contract
     seeds = tuple(range(contract.seed, contract.seed + repeats))
     with planned(experiment, f"compare {', '.join(strategies)} over {repeats} seeds", out, progress) as (folder, plan):
-        unadvised = plan.model_copy(update={"advice": None, "regions": plan.regions[:1]})
-        arms: dict[str, tuple[Any, Plan]] = {name: (each, unadvised) for name, each in strategies.items()}
-        if plan.advice:
-            arms[_ADVISED] = ("bo", plan)
-        searches = {name: [] for name in arms}  # type: ignore[var-annotated]
-        for seed in seeds:
-            problem = experiment.reseeded(seed)
-            for name, (each, arm_plan) in arms.items():
-                study = folder.path / "arms" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
-                searches[name].append(run_search(problem, arm_plan, each, study, progress, f"{name}, seed {seed}"))
-
-        baseline, untuned = experiment.baseline(), untuned_ranker(experiment.problem, contract)
-        rankers = {name: [searched.ranker for searched in repeated] for name, repeated in searches.items()}
-        hearing = open_holdout(experiment, (ranker for repeated in rankers.values() for ranker in repeated), baseline)
-        pairs = [(name, "random") for name in strategies if name != "random"] + [(_ADVISED, "BO")] * (_ADVISED in arms)
-        scored, contrasts = contest(hearing, baseline, untuned, rankers, pairs)
-        curves = {name: tuple(_curve(s.trials, plan.goal) for s in repeated) for name, repeated in searches.items()}
-        suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], None, experiment.kept)
-        record = Comparison(
-            plan=plan,
-            rows=plan.split.holdout_rows,
-            look=hearing.look,
-            level=hearing.level,
-            seeds=seeds,
-            arms=tuple(arm.model_copy(update={"curves": curves.get(arm.name, ())}) for arm in scored),
-            contrasts=tuple(contrasts),
-            findings=(*plan.findings, *suspicions, *hearing.findings()),
-        )
+        if (record := folder.comparison()) is None:
+            folder.write_comparison(record := _compared(experiment, plan, strategies, seeds, folder.path, progress))
         folder.write_results(record.projection(), comparison_page(record))
     return Compared(folder.path, record)
+
+
+def _compared(
+    experiment: Experiment,
+    plan: Plan,
+    strategies: dict[str, Any],
+    seeds: tuple[int, ...],
+    folder: Path,
+    progress: Progress,
+) -> Comparison:
+    unadvised = plan.model_copy(update={"advice": None, "regions": plan.regions[:1]})
+    arms: dict[str, tuple[Any, Plan]] = {name: (each, unadvised) for name, each in strategies.items()}
+    if plan.advice:
+        arms[_ADVISED] = ("bo", plan)
+    searches = {name: [] for name in arms}  # type: ignore[var-annotated]
+    for seed in seeds:
+        problem = experiment.reseeded(seed)
+        for name, (each, arm_plan) in arms.items():
+            study = folder / "arms" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
+            searches[name].append(run_search(problem, arm_plan, each, study, progress, f"{name}, seed {seed}"))
+
+    baseline, untuned = experiment.baseline(), untuned_ranker(experiment.problem, plan.contract)
+    rankers = {name: [searched.ranker for searched in repeated] for name, repeated in searches.items()}
+    hearing = open_holdout(experiment, (ranker for repeated in rankers.values() for ranker in repeated), baseline)
+    pairs = [(name, "random") for name in strategies if name != "random"] + [(_ADVISED, "BO")] * (_ADVISED in arms)
+    scored, contrasts = contest(hearing, baseline, untuned, rankers, pairs)
+    curves = {name: tuple(_curve(s.trials, plan.goal) for s in repeated) for name, repeated in searches.items()}
+    suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], None, experiment.kept)
+    return Comparison(
+        plan=plan,
+        rows=plan.split.holdout_rows,
+        look=hearing.look,
+        level=hearing.level,
+        seeds=seeds,
+        arms=tuple(arm.model_copy(update={"curves": curves.get(arm.name, ())}) for arm in scored),
+        contrasts=tuple(contrasts),
+        findings=(*plan.findings, *suspicions, *hearing.findings()),
+    )
 
 
 def _curve(trials: Sequence[Trial], goal: Goal) -> Curve:

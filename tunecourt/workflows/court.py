@@ -20,6 +20,6 @@ def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: Ba
     subject = hashlib.sha256(json.dumps([terms, baseline.name], sort_keys=True).encode())
     for ranker in rankers:
         for model in ranker.models:
-            subject.update(model.booster.save_raw("ubj"))
+            subject.update(model.to_bytes())
     rows, look = experiment.holdout.open(partial(count_look, experiment.contract.target, subject.digest()))
     return Hearing(experiment.problem, rows, look)

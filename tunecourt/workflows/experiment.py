@@ -7,7 +7,7 @@ import pandas as pd
 
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
 from tunecourt.audits.holdout import Rows, SealedHoldout
-from tunecourt.audits.leakage import check_leakage
+from tunecourt.audits.leakage import check_leakage, is_an_outcome
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
@@ -80,6 +80,7 @@ def prepare(request: Request) -> Experiment:
     inferred = {term: value for term, value in inferred.items() if getattr(contract, term) is None}
     contract = contract.model_copy(update=inferred | ({"positive": None} if contract.order else {}))
     metric = _metric(contract, target, outcomes, len(holdout.rows))
+    _check_money(contract, outcomes)
     if not _can_score(metric, sealed_outcomes):
         raise InputError(
             f"The holdout has a single outcome or a single arm, so {metric.name} cannot be judged on it. "
@@ -92,9 +93,11 @@ def prepare(request: Request) -> Experiment:
     features = encode(development.frame, schema, development.rows)
     problem = Problem.of(schema, features, outcomes, Learner.suited_to(metric, outcomes, two_valued), metric)
     problem = _with_folds(replace(problem, seed=contract.seed, device=contract.device), development.timeline, contract)
+    if contract.instability and contract.instability_over == "folds" and len(problem.folds) < 2:
+        raise InputError("--instability over folds needs at least two. Raise --folds, or give --instability-over.")
     rule, sealed_rule = _rule(contract, development, holdout)
     try:
-        sealed_features = encode(holdout.frame, schema, holdout.rows)
+        sealed_features = encode(holdout.frame, schema, holdout.rows, same_table=own_table is None)
     except InputError as error:
         raise InputError(f"In the holdout: {error}") from None
 
@@ -136,10 +139,23 @@ def _metric(contract: Contract, target: Target, outcomes: Outcomes, holdout_rows
     metric = Metric.parse(contract.metric or "", holdout_rows)
     metric.check_suits(outcomes, target.kind == "two-valued")
     priced = contract.margin is not None or contract.cost is not None
-    if target.reflected_about is not None and (priced or metric.family in ("rmse", "mae", "pinball")):
+    # Steps down an ordinal scale can stand for relevance; the distance from one extreme amount cannot.
+    in_units = ("rmse", "mae", "pinball", *(("lift", "gain", "ndcg") if target.kind == "continuous" else ()))
+    if target.reflected_about is not None and (priced or metric.family in in_units):
         subject = "--margin and --cost need" if priced else f"The metric {metric.name} needs"
         raise InputError(f"{subject} the target in its own units, which --first low turns around. Drop one of the two.")
     return metric
+
+
+def _check_money(contract: Contract, outcomes: Outcomes) -> None:
+    """Rows are ranked by expected profit, so leaving a leaking amount out of the features would not stop the leak."""
+    for term in ("margin", "cost"):
+        column, amount = getattr(contract, term), getattr(outcomes, term)
+        if isinstance(column, str) and column not in contract.keep and is_an_outcome(amount, outcomes.target):
+            raise InputError(
+                f"--{term} {column} gives the target away, so it seems to be known only after the outcome. Give a "
+                f"{term} that is known when a row is ranked, such as one number for all rows."
+            )
 
 
 def _candidates(contract: Contract, frame: pd.DataFrame) -> tuple[list[str], list[LeftOut]]:
@@ -169,12 +185,20 @@ def _schema(side: Labelled, columns: list[str], contract: Contract, kept: frozen
 
 def _rule(contract: Contract, development: Labelled, holdout: Labelled) -> tuple[RuleColumns, np.ndarray]:
     terms = dict(rule_columns(contract, development.frame))
-    schema = infer_schema(development.frame, list(terms), rows=development.rows, keep=terms)
+    categorical = [name for name in contract.categorical if name in terms]
+    schema = infer_schema(development.frame, list(terms), rows=development.rows, categorical=categorical, keep=terms)
     if schema.left_out:
         raise InputError(f"--rule {schema.left_out[0].column} is {schema.left_out[0].reason}, so it orders nothing.")
+    if unordered := [column.name for column in schema.columns if column.kind == "category" and terms[column.name] < 0]:
+        raise InputError(
+            f"--rule {unordered[0]}:low reverses nothing: the column holds categories, which are ordered by their mean "
+            "target. Drop :low, or give the rule's own order as a column of numbers."
+        )
     levels = tuple(feature.levels for feature in schema.features)
     signs = tuple(terms[feature.column] for feature in schema.features)
-    values, sealed = (encode(side.frame, schema, side.rows) for side in (development, holdout))
+    values, sealed = (
+        encode(side.frame, schema, side.rows, side.frame is development.frame) for side in (development, holdout)
+    )
     return RuleColumns(values, levels, signs), sealed
 
 

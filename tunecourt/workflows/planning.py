@@ -30,11 +30,15 @@ _MOST_BRIEFED_COLUMNS = 150
 def make_plan(experiment: Experiment, purpose: str, log: Callable[[Mapping[str, Any]], None]) -> Plan:
     contract, problem = experiment.contract, experiment.problem
     space, region = xgboost_space.LEGAL, xgboost_space.region_for(problem.examples.levels)
-    if contract.space:
-        space = region = xgboost_space.checked(SearchSpace.from_tables(contract.space))
-    regions, findings = [region], [*experiment.findings, check_scales(region)]
     sources = dict.fromkeys(filter(None, (contract.narrow, *contract.warm_start)))
     earlier = [RunFolder.at(source).finished() for source in sources]
+    if contract.space:
+        space = region = xgboost_space.checked(SearchSpace.from_tables(contract.space))
+    elif contract.narrow:
+        space, region = earlier[0].plan.space, earlier[0].plan.regions[-1]
+    for source, run in zip(sources, earlier, strict=True):
+        _check_unseen(experiment, run.plan, source)
+    regions, findings = [region], [*experiment.findings, check_scales(region)]
     if contract.narrow:
         regions = [narrowed(region, earlier[0].trials, earlier[0].plan.goal)]
     advice = None
@@ -59,6 +63,17 @@ def make_plan(experiment: Experiment, purpose: str, log: Callable[[Mapping[str, 
         advice=advice,
         experience=tuple(Experience(goal=run.plan.goal, trials=run.trials) for run in earlier),
     )
+
+
+def _check_unseen(experiment: Experiment, earlier: Plan, source: str) -> None:
+    """Trials that were scored on this holdout's labels would carry them into the search."""
+    ours, theirs = experiment.split, earlier.split
+    same_labels = (experiment.tables, experiment.contract.target) == (earlier.tables, earlier.contract.target)
+    if same_labels and (ours.description, ours.holdout_rows) != (theirs.description, theirs.holdout_rows):
+        raise InputError(
+            f"{source} split this table in another way, so its trials may have been scored on this run's holdout. "
+            "Use the same split, or do without that run."
+        )
 
 
 def _advice(
@@ -140,6 +155,9 @@ def planned(
                     f"{folder.path} holds a different run: {'; '.join(differences)}. "
                     "Nothing was changed. Choose another --out, or go back to that run's terms to resume it."
                 )
+            paths = experiment.contract.model_dump(include={"data", "holdout"}, exclude_none=True)
+            if (moved := plan.contract.model_copy(update=paths)) != plan.contract:
+                folder.write_plan(plan := plan.model_copy(update={"contract": moved}))
         else:
             if experiment.contract.llm:
                 progress.note(f"Asking {experiment.contract.llm} for advice.")

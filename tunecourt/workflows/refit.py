@@ -85,6 +85,8 @@ def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
     outcomes = rows.outcomes(contract, target_values(rows.column(contract.target), plan.target, contract.first))
     if outcomes.target.min() == outcomes.target.max():
         raise InputError(f"The target {contract.target!r} has a single value in these rows. Give rows with more.")
+    if outcomes.treatment is not None and outcomes.treatment.min() == outcomes.treatment.max():
+        raise InputError(f"These rows are all in one arm of {contract.treatment!r}. Give treated and control rows.")
     schema = infer_schema(
         rows.frame, plan.features, rows=rows.rows, categorical=contract.categorical, keep=plan.features
     )

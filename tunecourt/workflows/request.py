@@ -72,6 +72,8 @@ def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
     if "space" in terms:
         terms["space"] = read_space(terms["space"]).to_tables()
     if not isinstance(strategy, str):
-        terms["strategy"] = f"optuna:{type(strategy).__name__}"
+        from tunecourt.optimizer.strategies import name_of  # late, since ranking needs no Optuna
+
+        terms["strategy"] = name_of(strategy)
     paths = {name: table if isinstance(table, str) else None for name, table in (("data", data), ("holdout", holdout))}
     return Request(Contract.from_terms(terms | paths), data, holdout, strategy)

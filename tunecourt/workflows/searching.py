@@ -98,8 +98,6 @@ def _penalties(problem: Problem, contract: Contract) -> Penalties:
         parts = group_parts(problem.outcomes)
     elif contract.instability and contract.instability_over == "periods":
         parts = period_parts(problem.outcomes, _PERIODS_OF_INSTABILITY)
-    elif contract.instability and len(problem.folds) < 2:
-        raise InputError("--instability over folds needs at least two. Raise --folds, or give --instability-over.")
     masks = tuple(np.isin(np.arange(len(problem.outcomes)), rows) for _, _, rows in parts)
     return Penalties(contract.instability, contract.complexity, masks)
 

@@ -47,6 +47,8 @@ def tune(
         else:
             progress.note(f"The search in {folder.path} is already finished.")
             ranker = Run(folder.path, record).ranker
+        if record.plan != plan:  # its table has moved
+            record = record.model_copy(update={"plan": plan})
         if record.verdict is None and not no_judge:
             record = _judged(experiment, record, ranker)
         if record is not stored or not folder.has_results():
