@@ -28,6 +28,11 @@ def test_a_trial_is_compared_on_the_same_folds_and_given_the_benefit_of_the_doub
     assert is_out_of_the_race(trial(0.897, 0.917), HISTORY, Goal(maximize=False))
 
 
+def test_late_in_a_search_there_is_no_benefit_of_the_doubt():
+    assert is_out_of_the_race(trial(0.897, 0.917), HISTORY * 4, Goal())
+    assert not is_out_of_the_race(trial(0.901, 0.921), HISTORY * 4, Goal())
+
+
 def test_it_races_only_rivals_that_could_displace_it():
     modest = trial(0.885, 0.895)
     assert is_out_of_the_race(modest, HISTORY, Goal())

@@ -189,7 +189,8 @@ def test_a_limit_holds_for_the_model_that_ships(customers):
 
 
 def test_a_second_objective_gives_a_pareto_front(customers):
-    run = tune(customers, budget=10, minimize="latency", no_judge=True)
+    frame = customers.eval("churn = tenure * spend * noise")  # no small model can fit it well
+    run = tune(frame, budget=10, minimize="latency", no_judge=True)
     front = run.pareto
     assert len(front) >= 2
     assert front["latency"].is_monotonic_decreasing
