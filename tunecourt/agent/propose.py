@@ -1,7 +1,7 @@
 """The LLM's proposal of ranges, warm starts and leakage suspicions, and code's ruling on each item."""
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -13,6 +13,9 @@ from tunecourt.prompts import prompt
 
 _MOST_WARM_STARTS, _MOST_SUSPICIONS = 3, 12
 _LONGEST_TEXT = 300
+_Sentence = Annotated[str, Field(json_schema_extra={"maxLength": 160})]
+"""Small models go on until the schema stops them, so every text and list has an end."""
+_Name = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
 
 
 class _Strict(BaseModel):
@@ -22,30 +25,30 @@ class _Strict(BaseModel):
 
 
 class Range(_Strict):
-    name: str
+    name: _Name
     low: float
     high: float
     log: bool
-    reason: str
+    reason: _Sentence
 
 
 class Assignment(_Strict):
-    name: str
-    value: float | str
+    name: _Name
+    value: float | _Name
 
 
 class WarmStart(_Strict):
-    params: list[Assignment] = Field(json_schema_extra={"maxItems": 16})
-    reason: str
+    params: list[Assignment] = Field(json_schema_extra={"maxItems": 6})
+    reason: _Sentence
 
 
 class Suspicion(_Strict):
     column: str
-    reason: str
+    reason: _Sentence
 
 
 class Proposal(_Strict):
-    ranges: list[Range] = Field(json_schema_extra={"maxItems": 16})
+    ranges: list[Range] = Field(json_schema_extra={"maxItems": 4})
     warm_starts: list[WarmStart] = Field(json_schema_extra={"maxItems": _MOST_WARM_STARTS})
     suspicions: list[Suspicion] = Field(json_schema_extra={"maxItems": _MOST_SUSPICIONS})
 
