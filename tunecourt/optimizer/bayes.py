@@ -9,6 +9,7 @@ from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Trial
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import SpaceFilling, first_new, tried
+from tunecourt.optimizer.loading import load_botorch
 from tunecourt.optimizer.strategy import Proposal, Setting
 
 
@@ -23,6 +24,7 @@ class Bayes:
     ) -> Proposal | None:
         cube, taken, belief = Cube(space), tried(history, pending), self.setting.belief
         if belief:
+            load_botorch()
             first, *rest = belief.portfolio(cube)
             openings = [([first], "portfolio"), (belief.remembered(cube), "warm-start"), (rest, "portfolio")]
             for configurations, origin in openings:
@@ -32,7 +34,7 @@ class Bayes:
         if len(history) < least or not any(trial.state == "complete" for trial in history):
             return SpaceFilling(self.setting).propose(space, history, pending, rng)
 
-        # Imported late: torch takes seconds, and the opening trials need none of it.
+        load_botorch().result()
         from tunecourt.optimizer.acquisition import most_promising
         from tunecourt.optimizer.surrogate import light_torch
 

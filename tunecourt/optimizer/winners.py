@@ -7,6 +7,7 @@ import numpy as np
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Trial
 from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.loading import load_botorch
 from tunecourt.optimizer.racing import fold_noise
 from tunecourt.optimizer.standings import contenders, pareto_front
 from tunecourt.optimizer.strategy import Setting
@@ -21,6 +22,7 @@ def soberly_ranked(space: SearchSpace, history: Sequence[Trial], setting: Settin
     if len(trials) < 2 or setting.belief is None:
         return trials
 
+    load_botorch().result()
     from tunecourt.optimizer.surrogate import informed, light_torch
 
     cube = Cube(space)
