@@ -5,7 +5,7 @@ import numpy as np
 from tunecourt.core.record import Experience
 from tunecourt.core.trial import Goal, Step, Trial
 from tunecourt.models.xgboost_space import LEGAL, REGION, prior
-from tunecourt.optimizer.belief import Belief
+from tunecourt.optimizer.belief import Belief, portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.strategy import Setting
 from tunecourt.optimizer.surrogate import informed
@@ -42,7 +42,7 @@ def agreement(history, belief):
 def test_the_portfolio_is_legal_and_the_prior_knows_that_deep_and_slow_costs_more():
     assert prior().tables >= 40
     assert all(LEGAL[name].admits(value) for params in prior().portfolio for name, value in params.items())
-    start = BELIEF.portfolio(CUBE)[0]
+    start = portfolio(prior(), CUBE)[0]
     quick, slow = (start | {"max_depth": depth, "learning_rate": rate} for depth, rate in ((3, 0.3), (10, 0.03)))
     log_cost = BELIEF.at(CUBE, CUBE.points([quick, slow]))[2]
     assert log_cost[1] - log_cost[0] > 1
@@ -58,7 +58,7 @@ def test_a_related_run_helps_at_once_and_an_opposite_one_is_soon_outvoted():
 
 
 def test_one_lucky_score_among_poor_neighbours_does_not_win():
-    start = BELIEF.portfolio(CUBE)[0]
+    start = portfolio(prior(), CUBE)[0]
     good = [scored(start | {"max_depth": 2, "subsample": s}, 0.80 + s / 1000) for s in (0.6, 0.7, 0.8, 0.9)]
     poor = [scored(start | {"max_depth": 9, "subsample": s}, 0.77 + s / 1000) for s in (0.6, 0.7, 0.8, 0.9)]
     lucky = scored(start | {"max_depth": 9, "subsample": 0.75}, 0.803)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Trial
+from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import SpaceFilling, first_new, tried
 from tunecourt.optimizer.loading import load_botorch
@@ -25,7 +26,7 @@ class Bayes:
         cube, taken, belief = Cube(space), tried(history, pending), self.setting.belief
         if belief:
             load_botorch()
-            first, *rest = belief.portfolio(cube)
+            first, *rest = portfolio(belief.prior, cube)
             openings = [([first], "portfolio"), (belief.remembered(cube), "warm-start"), (rest, "portfolio")]
             for configurations, origin in openings:
                 if params := first_new(configurations, taken):

@@ -41,6 +41,15 @@ def trait_row(ranges: Mapping[str, tuple[float, float]], traits: Mapping[str, fl
     return np.array([1.0, *(np.interp(traits[name], ends, (-1, 1)) for name, ends in ranges.items())])
 
 
+def _adapted(prior: Prior, cube: Cube, params: Params) -> Params:
+    """The nearest configuration of this space, with the engine's defaults for what `params` leaves out."""
+    return cube.nearest({**prior.defaults, **params})
+
+
+def portfolio(prior: Prior, cube: Cube) -> list[Params]:
+    return [_adapted(prior, cube, params) for params in prior.portfolio]
+
+
 @dataclass(frozen=True)
 class Belief:
     """What the prior expects of a table with these traits, and the user's earlier runs."""
@@ -71,18 +80,11 @@ class Belief:
         values = basis(where) @ self._weights.T
         return where, values[:, 0], values[:, 1], values[:, 2:]
 
-    def portfolio(self, cube: Cube) -> list[Params]:
-        return [self.adapt(cube, params) for params in self.prior.portfolio]
-
     def remembered(self, cube: Cube) -> list[Params]:
         """The best configuration of each earlier run."""
         best = (contenders(run.trials, run.goal)[:1] for run in self.experience)
-        return [self.adapt(cube, trial.params) for trials in best for trial in trials]
+        return [_adapted(self.prior, cube, trial.params) for trials in best for trial in trials]
 
     def retold(self, cube: Cube, trials: Sequence[Trial]) -> list[Trial]:
         """Another run's trials, as if they had been in this space."""
-        return [trial.model_copy(update={"params": self.adapt(cube, trial.params)}) for trial in trials]
-
-    def adapt(self, cube: Cube, params: Params) -> Params:
-        """The nearest configuration of this space, with the engine's defaults for what `params` leaves out."""
-        return cube.nearest({**self.prior.defaults, **params})
+        return [trial.model_copy(update={"params": _adapted(self.prior, cube, trial.params)}) for trial in trials]

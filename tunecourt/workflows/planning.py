@@ -17,7 +17,7 @@ from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Limit
 from tunecourt.data.profile import profile_columns
 from tunecourt.models import xgboost_space
-from tunecourt.optimizer.belief import Belief
+from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.report.progress import Progress
@@ -102,9 +102,9 @@ def _advice(
         legal_space=space.to_tables(),
         default_region=region.to_tables(),
     )
-    model, belief = contract.llm or "", Belief(xgboost_space.prior(), problem.traits)
+    model, prior = contract.llm or "", xgboost_space.prior()
     try:
-        advice = advise(Client(model, contract.llm_url, log), model, briefing, lambda r: belief.portfolio(Cube(r))[0])
+        advice = advise(Client(model, contract.llm_url, log), model, briefing, lambda r: portfolio(prior, Cube(r))[0])
     except NoAnswer as error:
         message = f"{model} gave no advice: {str(error).rstrip('.')}. The run uses the built-in prior and checks alone."
         return None, Finding(code="advice-proposal", status="not-run", message=message)

@@ -13,7 +13,7 @@ from tunecourt.core.contract import Contract
 from tunecourt.core.reviews import Budget, Review
 from tunecourt.models import xgboost_space
 from tunecourt.models.objective import CrossValidation
-from tunecourt.optimizer.belief import Belief
+from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import grid_size
 from tunecourt.workflows.experiment import prepare
@@ -37,7 +37,7 @@ def review(data: Table | Contract, **terms: Any) -> Review:
         plan = plan.model_copy(update={"findings": (*plan.findings, *suspicions)})
 
     began = time.perf_counter()
-    rows, prediction = problem.probe(Belief(xgboost_space.prior(), problem.traits).portfolio(Cube(plan.regions[-1]))[0])
+    rows, prediction = problem.probe(portfolio(xgboost_space.prior(), Cube(plan.regions[-1]))[0])
     fit_seconds = (time.perf_counter() - began) / problem.probe_share
     outcomes = problem.outcomes.take(rows)
     rankings = (
