@@ -51,7 +51,8 @@ class Surrogate:
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         with torch.no_grad():
-            return self.model.posterior(self.inputs(points)).mean.numpy().ravel()
+            # As a batch of single points, or the covariance of every pair is computed too.
+            return self.model.posterior(self.inputs(points)[:, None]).mean.numpy().ravel()
 
 
 def standardized(values: np.ndarray) -> np.ndarray:
