@@ -2,9 +2,7 @@
 
 import atexit
 import gc
-import json
 import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,40 +10,31 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
+from tunecourt.cli.options import (
+    BAD_INPUT,
+    NOT_A_PASS,
+    AsJson,
+    Check,
+    Out,
+    Quiet,
+    RunPath,
+    Source,
+    print_result,
+    running,
+)
+from tunecourt.cli.review import review
 from tunecourt.core.errors import InputError
 
 if TYPE_CHECKING:
     from tunecourt.workflows.run import Run
 
-BAD_INPUT, NOT_A_PASS = 2, 3
 _OBJECTS_BETWEEN_SWEEPS = 50_000
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
-def _running(*flags: str, help: str, **settings: Any) -> Any:
-    return typer.Option(*flags, help=help, rich_help_panel="Running", show_default=False, **settings)
-
-
-Source = Annotated[Path, typer.Argument(metavar="DATA|CONTRACT", help="A table (CSV, Excel, Parquet) or a .toml.")]
-RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
-Out = Annotated[Path | None, _running(help="The folder to write. Default: under runs/.", metavar="DIR")]
-AsJson = Annotated[bool, _running("--json", help="Print the result as one JSON object.")]
-Quiet = Annotated[bool, _running("--quiet", help="Show no progress.")]
-Check = Annotated[bool, _running("--check", help="Exit with status 3 unless the verdict is a pass.")]
-
-
-def _print(as_json: bool, result: dict[str, Any], summary: Callable[[Any], Iterable[Any]]) -> None:
-    if as_json:
-        print(json.dumps(result))
-    else:
-        from tunecourt.report import terminal
-
-        terminal.show(summary(terminal))
-
-
 def _print_run(run: "Run", as_json: bool, check: bool = False) -> None:
-    _print(as_json, run.result, lambda terminal: terminal.run_summary(run.record, run.path))
+    print_result(as_json, run.result, lambda terminal: terminal.run_summary(run.record, run.path))
     if check and run.verdict != "pass":
         raise typer.Exit(NOT_A_PASS)
 
@@ -80,12 +69,7 @@ def tune(
     _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, **given(terms)), as_json, check)
 
 
-@app.command()
-@with_terms
-def review(source: Source, as_json: AsJson = False, **terms: Any) -> None:
-    """Review leakage, space and budget. Spends no trial."""
-    record = tunecourt.review(source, **given(terms))
-    _print(as_json, record.projection(), lambda terminal: terminal.review_summary(record))
+app.command()(review)
 
 
 @app.command()
@@ -106,7 +90,7 @@ def compare(
 ) -> None:
     """Compare the rule, the untuned model, random search, BO and LLM + BO at one budget."""
     done = tunecourt.compare(source, strategy=strategy, repeats=repeats, out=out, quiet=quiet, **given(terms))
-    _print(as_json, done.result, lambda terminal: terminal.comparison_summary(done.record, done.path))
+    print_result(as_json, done.result, lambda terminal: terminal.comparison_summary(done.record, done.path))
 
 
 @app.command()
@@ -126,14 +110,14 @@ def rank(
     model = "a refit" if loaded.record.refit_rows else "the judged model" if loaded.verdict else "an unjudged model"
     line = f"Ranked {rows:,} rows with {model}{f' (verdict: {loaded.verdict})' if loaded.verdict else ''} into {out}."
     result = {"format": loaded.record.format, "rows": rows, "out": str(out), "model": model}
-    _print(as_json, result, lambda terminal: [terminal.plain(line)])
+    print_result(as_json, result, lambda terminal: [terminal.plain(line)])
 
 
 @app.command()
 def refit(
     run: RunPath,
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Default: the run's own tables.")] = None,
-    out: Annotated[Path | None, _running(help="The folder to write. Default: RUN/refit.", metavar="DIR")] = None,
+    out: Annotated[Path | None, running(help="The folder to write. Default: RUN/refit.", metavar="DIR")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train the judged configuration on all rows, beside the judged model."""
@@ -141,7 +125,7 @@ def refit(
 
     done = tunecourt.refit(run, data, out=out)
     lines = [wording.refit(done.record), f"Rank with it: tunecourt rank {done.path} DATA --out FILE"]
-    _print(as_json, done.result, lambda terminal: map(terminal.plain, lines))
+    print_result(as_json, done.result, lambda terminal: map(terminal.plain, lines))
 
 
 @app.command()

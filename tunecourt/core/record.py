@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from tunecourt.core.advice import Advice
 from tunecourt.core.contract import Contract
+from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
 from tunecourt.core.schema import LeftOut
@@ -124,6 +125,10 @@ class RunRecord(Frozen):
     findings: tuple[Finding, ...]
     """Those of the search and the judge; the plan holds the earlier ones."""
     search_seconds: float
+    effects: tuple[Effect, ...] = ()
+    """Empty where there were too few trials to tell."""
+    versions: dict[str, str] = {}  # noqa: RUF012
+    """Of Python, Tunecourt and the libraries that decide the numbers."""
     verdict: Verdict | None = None
     refit_rows: int | None = None
     """Set where the stored model is not the judged one, but its configuration trained again on this many rows."""
@@ -140,13 +145,13 @@ class RunRecord(Frozen):
         """The object that `--json` prints."""
         result: dict[str, Any] = {"format": self.format}
         if verdict := self.verdict:
-            result |= {"verdict": verdict.outcome, "holdout": {**verdict.score.model_dump(), "rows": verdict.rows}}
-            result |= verdict.model_dump(mode="json", exclude={"outcome", "score", "rows", "deciles"})
+            result |= verdict.projection()
         result |= self.plan.projection() | {
             "findings": [finding.model_dump(mode="json") for finding in self.all_findings],
             "best_params": self.best_params,
             "champion": [member.model_dump(mode="json") for member in self.champion],
             "importance": self.importance,
+            "effects": [effect.model_dump(mode="json") for effect in self.effects],
             "ended": self.ended,
             "search_seconds": self.search_seconds,
             "trials": [trial.projection() for trial in self.trials],

@@ -1,7 +1,7 @@
 """What the judge found on the holdout."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from tunecourt.core.frozen import Frozen
 
@@ -29,15 +29,72 @@ class Rival(Frozen):
 
 
 class Slice(Frozen):
-    """The champion and the baseline within a group or period. Figures that the rows cannot give are None."""
+    """The champion and the baseline within some rows. Figures that the rows cannot give are None."""
 
     column: str
     label: str
+    """For two columns together, both are joined by ` & `."""
     rows: int
     score: Estimate | None = None
     baseline: float | None = None
     gain: Estimate | None = None
-    status: Literal["ok", "below", "small"] = "small"
+    status: Literal["ok", "below", "small", "absent"] = "small"
+    """`below` is shown to miss the floor, else the baseline. `small` and `absent` were not tested."""
+    concordance: Estimate | None = None
+    """The chance that two of its rows with different outcomes are in the right order: 0.5 is chance."""
+    elsewhere: float | None = None
+    """The same, within the other slices of its column."""
+    weak: bool = False
+    """Shown to be ranked clearly worse than those others."""
+    selection_rate: float | None = None
+    """The share of it that lies in the top of the whole ranking."""
+    miss_rate: float | None = None
+    """The share of its cases that lie outside that top."""
+
+
+class Benefit(Frozen):
+    """What acting on the top of each ranking would have brought on the judged rows."""
+
+    unit: Literal["cases", "top-cases", "target", "money"]
+    """Positives; rows that truly belong in the top; the target's own units; or margin x target - cost."""
+    incremental: bool
+    """Whether an experiment measured it against rows that were left alone."""
+    champion: Estimate
+    baseline: Rival
+
+
+class CalibrationBin(Frozen):
+    predicted: float
+    observed: Estimate
+    rows: int
+
+
+class Calibration(Frozen):
+    """Predictions against outcomes, the lowest predictions first."""
+
+    curve: tuple[CalibrationBin, ...]
+    error: float
+    """The mean distance of the curve from the diagonal."""
+    brier: float | None = None
+    brier_of_base_rate: float | None = None
+    """For probabilities: the Brier score, and that of predicting the overall rate for every row."""
+
+
+class Drift(Frozen):
+    """`distance` is the share of rows that would have to change value for the two sides to match."""
+
+    column: str
+    distance: float
+    shifted: bool
+    """Large, and beyond chance."""
+
+
+class Use(Frozen):
+    """One reading of the scores, and whether the evidence allows it."""
+
+    kind: Literal["order", "propensity", "value", "effect"]
+    earned: bool
+    reason: str
 
 
 class Verdict(Frozen):
@@ -50,11 +107,33 @@ class Verdict(Frozen):
     score: Estimate
     baselines: tuple[Rival, ...]
     """A pass must beat them all. The hardest comes first."""
-    untuned: Rival
-    tuning: str
-    """Whether tuning beat the untuned model, as a sentence."""
+    untuned: Rival | None = None
+    tuning: str | None = None
+    """Whether tuning beat the untuned model, as a sentence. An audit has neither."""
+    scope: str = ""
+    """What the intervals allow for and what they do not, in a sentence or two."""
+    claims: tuple[Use, ...] = ()
+    top_share: float = 0.1
+    """The top that `benefit`, the selection and miss rates and `top_overlap` speak of."""
+    benefit: Benefit | None = None
     groups: tuple[Slice, ...] = ()
+    pairs: tuple[Slice, ...] = ()
+    """Each two group columns, crossed."""
+    segments: tuple[Slice, ...] = ()
+    """Weak ones that nobody named, the weakest first."""
     periods: tuple[Slice, ...] = ()
     entities: tuple[Slice, ...] = ()
+    calibration: Calibration | None = None
+    drift: tuple[Drift, ...] = ()
+    """Each column, from the training rows to the judged ones, the most changed first."""
+    top_overlap: float | None = None
+    """The share of the top that stays there when the model is trained again on resampled rows."""
+    earlier_score: float | None = None
+    """The score to set beside this one: a run's validation score or, on new rows, its holdout score."""
     deciles: dict[str, tuple[float | None, ...]] = {}  # noqa: RUF012
     """By ranking: the mean target (in an experiment, the uplift) in each tenth of it, the top first."""
+
+    def projection(self) -> dict[str, Any]:
+        headline = {"verdict": self.outcome, "holdout": {**self.score.model_dump(), "rows": self.rows}}
+        rest = self.model_dump(mode="json", exclude={"outcome", "score", "rows", "deciles"})
+        return headline | {key: value for key, value in rest.items() if value is not None}

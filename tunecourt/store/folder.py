@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import tomli_w
-from filelock import FileLock, Timeout
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT, Plan, RunRecord
 from tunecourt.core.reviews import Comparison
-from tunecourt.store.files import write_atomically
+from tunecourt.store.files import locked, write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
 _COMPARISON = "comparison.json"
@@ -52,18 +51,8 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         if self.is_foreign():
             raise InputError(f"{self.path} exists, and is neither a run nor an empty folder. Choose another --out.")
-        lock = FileLock(self.path / _LOCK, timeout=0)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is working in {self.path}. Wait, or choose another --out.") from None
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}. Choose another --out.") from None
-        try:
+        with locked(self.path):
             yield
-        finally:
-            lock.release()
 
     def plan(self) -> Plan | None:
         return self._read(_PLAN, Plan)

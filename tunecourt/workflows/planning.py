@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +20,7 @@ from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.report.progress import Progress
+from tunecourt.store.audits import folder_name
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.experiment import Experiment
 
@@ -128,7 +128,7 @@ def _differences(experiment: Experiment, purpose: str, plan: Plan) -> list[str]:
 
 def _usual_folder(experiment: Experiment, purpose: str, progress: Progress) -> RunFolder:
     """`runs/TARGET`, or the first numbered sibling that is free or holds this very run."""
-    stem = re.sub(r"[^\w-]+", "-", experiment.contract.target).strip("-")[:60] or "run"
+    stem = folder_name(experiment.contract.target)
     stem += "" if purpose == "tune" else f"-{purpose.split()[0]}"
     for number in itertools.count(1):
         folder = RunFolder(Path("runs", stem if number == 1 else f"{stem}-{number}"))

@@ -1,0 +1,32 @@
+"""The arguments that commands share, and how a result is printed."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+BAD_INPUT, NOT_A_PASS = 2, 3
+
+
+def running(*flags: str, help: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel="Running", show_default=False, **settings)
+
+
+Source = Annotated[Path, typer.Argument(metavar="DATA|CONTRACT", help="A table (CSV, Excel, Parquet) or a .toml.")]
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Out = Annotated[Path | None, running(help="The folder to write. Default: under runs/.", metavar="DIR")]
+AsJson = Annotated[bool, running("--json", help="Print the result as one JSON object.")]
+Quiet = Annotated[bool, running("--quiet", help="Show no progress.")]
+Check = Annotated[bool, running("--check", help="Exit with status 3 unless the verdict is a pass.")]
+
+
+def print_result(as_json: bool, result: dict[str, Any], summary: Callable[[Any], Iterable[Any]]) -> None:
+    """`summary` is given the terminal module, which is loaded only if it is needed."""
+    if as_json:
+        print(json.dumps(result))
+    else:
+        from tunecourt.report import terminal
+
+        terminal.show(summary(terminal))
