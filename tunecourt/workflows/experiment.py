@@ -7,7 +7,7 @@ import pandas as pd
 
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
 from tunecourt.audits.holdout import Rows, SealedHoldout
-from tunecourt.audits.leakage import check_leakage, is_an_outcome
+from tunecourt.audits.leakage import is_an_outcome
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
@@ -29,6 +29,7 @@ from tunecourt.models.learner import Learner
 from tunecourt.models.problem import Problem
 from tunecourt.models.xgboost_engine import check_device
 from tunecourt.workflows.request import Request
+from tunecourt.workflows.screening import screen
 
 _NEVER_FEATURES = {"weight": "weight", "outcome_time": "outcome time", "treatment": "treatment"}
 _FEATURES_IF_KEPT = {"time": "time", "entity": "entity"}
@@ -102,7 +103,7 @@ def prepare(request: Request) -> Experiment:
         raise InputError(f"In the holdout: {error}") from None
 
     profiles = profile_features(features, problem.examples.levels, outcomes.target)
-    findings, leaks = check_leakage(problem, profiles, kept)
+    findings, leaks = screen(development, contract, target, problem, kept)
     if frame.attrs.get(GENERATED):
         message = "The data is generated: it shows how Tunecourt works, and says nothing about the world."
         findings.insert(0, Finding(code="data-generated", status="suspect", message=message))

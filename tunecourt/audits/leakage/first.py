@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tunecourt.core.advice import Ruling
 from tunecourt.core.finding import Finding
 from tunecourt.data.profile import FeatureProfile, profile_features, sample_rows
 from tunecourt.models.problem import Problem
@@ -18,7 +17,6 @@ _FORMULA_RESIDUAL, _FORMULA_TERM = 0.01, 0.01
 """As shares of the target's standard deviation."""
 _PURITY, _CHANCE = 0.97, 1e-6
 _MOST_COSTED = 8
-_RESTS_ALONE, _RESTS_TOGETHER = 0.1, 0.2
 
 _CLEAN = {
     "leak-restates": "No single column restates the target.",
@@ -142,24 +140,8 @@ def check_leakage(
     return findings, left_out
 
 
-def weigh_suspicions(
-    suspicions: list[Ruling], importance: dict[str, float] | None, kept: Collection[str]
-) -> list[Finding]:
-    """The LLM's word removes nothing. But where the champion rests on the column, the verdict waits for a person."""
-    shares = {s.subject: (importance or {}).get(s.subject, 0.0) for s in suspicions if s.subject not in kept}
-    findings = []
-    for suspicion in suspicions:
-        column, share = suspicion.subject, shares.get(suspicion.subject, 0.0)
-        rests = share >= _RESTS_ALONE or (sum(shares.values()) >= _RESTS_TOGETHER and share >= _RESTS_ALONE / 4)
-        if column in kept:
-            action = "It is kept, as the contract asks."
-        elif importance is None or rests:
-            weight = "" if importance is None else f"The model rests on it ({share:.0%} of its gain). "
-            action = f"{weight}Settle it with --keep {column} or --exclude {column}."
-        else:
-            action = f"The model hardly uses it ({share:.0%} of its gain)."
-        message = f'The LLM suspects {column}: "{suspicion.rationale}" {action}'
-        findings.append(
-            Finding(code="leak-suspicion", status="suspect", columns=(column,), message=message, blocks=rests)
-        )
-    return findings
+def copies_of(values: np.ndarray, problem: Problem) -> list[str]:
+    """The columns that are copies, recodings or bins of these numbers."""
+    profiles = profile_features(problem.examples.features, problem.examples.levels, values)
+    pairs = zip(problem.schema.features, profiles, strict=True)
+    return list(dict.fromkeys(f.column for f, profile in pairs if abs(profile.agreement) >= _PROVEN_AGREEMENT))
