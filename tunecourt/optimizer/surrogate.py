@@ -64,8 +64,24 @@ def soften_tail(values: np.ndarray, start: float, scale: float) -> np.ndarray:
     return np.where(values < start, start - scale * np.log1p(np.maximum(start - values, 0) / scale), values)
 
 
-def fitted(cube: Cube, points: np.ndarray, values: np.ndarray) -> Surrogate:
-    """A Matérn process whose lengthscales and noise are learned from these standardised values."""
+def without_outliers(values: np.ndarray) -> np.ndarray:
+    """The values, with those far below the rest drawn in."""
+    if len(values) >= 5 and (spread := np.quantile(values, 0.9) - np.median(values)) > 0:
+        return soften_tail(values, np.median(values) - 3 * spread, 2 * spread)
+    return values
+
+
+def fitted(
+    cube: Cube,
+    points: np.ndarray,
+    values: np.ndarray,
+    noise: tuple[float, float, float] = (1e-6, 1e-3, 0.5),
+    steps: int = _FIT_STEPS,
+) -> Surrogate:
+    """A Matérn process whose lengthscales and noise are learned from these standardised values.
+
+    `noise` is the least, the first and the largest variance to try.
+    """
 
     def encode(at: np.ndarray) -> np.ndarray:
         return cube.inputs(at)[0]
@@ -80,11 +96,11 @@ def fitted(cube: Cube, points: np.ndarray, values: np.ndarray) -> Surrogate:
     )
     kernel = ScaleKernel(matern, outputscale_prior=LogNormalPrior(1.0, 1.0), outputscale_constraint=GreaterThan(0.01))
     kernel.outputscale = 1.0
-    likelihood = GaussianLikelihood(noise_constraint=Interval(1e-6, 0.5, initial_value=1e-3))
+    likelihood = GaussianLikelihood(noise_constraint=Interval(noise[0], noise[2], initial_value=noise[1]))
     model = SingleTaskGP(
         inputs, torch.from_numpy(values)[:, None], likelihood=likelihood, covar_module=kernel, outcome_transform=None
     )
-    fit_gpytorch_mll_scipy(ExactMarginalLogLikelihood(likelihood, model), options={"maxiter": _FIT_STEPS})
+    fit_gpytorch_mll_scipy(ExactMarginalLogLikelihood(likelihood, model), options={"maxiter": steps})
     return Surrogate(model.eval(), encode)
 
 
@@ -133,8 +149,7 @@ def _on_prior_scale(values: np.ndarray, mean: np.ndarray, covariance: np.ndarray
     values = standardized(values)
     if not values.any():
         return values
-    if len(values) >= 5 and (spread := np.quantile(values, 0.9) - np.median(values)) > 0:
-        values = standardized(soften_tail(values, np.median(values) - 3 * spread, 2 * spread))
+    values = standardized(without_outliers(values))
     solved = np.linalg.solve(covariance, values)
     square, cross = values @ solved, mean @ solved
     return values * (cross + np.sqrt(cross**2 + 4 * square * (len(values) - 1))) / (2 * square) + mean.mean()

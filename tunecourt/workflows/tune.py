@@ -5,7 +5,6 @@ from typing import Any
 
 from tunecourt.audits.judge import judge
 from tunecourt.audits.leakage import weigh_suspicions
-from tunecourt.audits.search import check_trials
 from tunecourt.core.contract import Contract
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.models.ranker import Ranker
@@ -20,6 +19,7 @@ from tunecourt.workflows.experiment import Experiment, prepare
 from tunecourt.workflows.planning import planned
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.run import Run
+from tunecourt.workflows.scrutiny import scrutinise_run
 from tunecourt.workflows.searching import run_search, untuned_ranker
 
 
@@ -70,6 +70,7 @@ def _search(
     importance = searched.ranker.importance()
     suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], importance, experiment.kept)
     front = pareto_front(searched.trials, plan.goal) if plan.goal.also_minimize else []
+    scrutiny = scrutinise_run(plan, searched.trials, searched.ended)
     record = RunRecord(
         plan=plan,
         trials=searched.trials,
@@ -77,7 +78,8 @@ def _search(
         champion=searched.members,
         front=tuple(trial.number for trial in front),
         importance=importance,
-        findings=(*suspicions, *check_trials(searched.trials, searched.ended, plan.contract.budget)),
+        findings=(*suspicions, *scrutiny.findings),
+        effects=scrutiny.effects,
         search_seconds=searched.seconds,
     )
     return record, searched.ranker
