@@ -1,1 +1,1 @@
-"""HTML and terminal text from a record. Nothing here computes a result."""
+"""Pages and terminal text from a record. Nothing here computes a result."""

@@ -7,6 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from tunecourt.core.audit import Audit
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
 from tunecourt.core.reviews import Comparison, Review
@@ -33,19 +34,19 @@ def show(parts: Iterable[RenderableType], stderr: bool = False) -> None:
         console.print(part, soft_wrap=isinstance(part, Text))
 
 
-def _table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> Table:
-    table = Table(box=None, pad_edge=False, show_header=bool(header))
+def table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> Table:
+    grid = Table(box=None, pad_edge=False, show_header=bool(header))
     rows = list(rows)
     for index in range(len(header or rows[0])):
-        table.add_column(
+        grid.add_column(
             plain(header[index]) if header else "", overflow="fold", style="" if header or index else "bold"
         )
     for row in rows:
-        table.add_row(*map(plain, row))
-    return table
+        grid.add_row(*map(plain, row))
+    return grid
 
 
-def _findings(findings: Iterable[Finding]) -> list[tuple[str, str]]:
+def finding_rows(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     return [(finding.status, finding.message) for finding in wording.by_urgency(tuple(findings))]
 
 
@@ -65,8 +66,8 @@ def run_summary(record: RunRecord, path: Path) -> list[RenderableType]:
         parts.append(plain(f"Verdict: {verdict.outcome.upper()}", f"bold {_COLOURS[verdict.outcome]}"))
         parts += [*(plain(reason) for reason in verdict.reasons), ""]
         header = (f"On {verdict.rows:,} holdout rows", plan.contract.metric or "", "The champion's gain")
-        parts.append(_table(wording.rivals(verdict), header))
-        facts += [("Tuning", verdict.tuning), ("Holdout", wording.look(verdict.look, verdict.level))]
+        parts.append(table(wording.rivals(verdict), header))
+        facts += [("Tuning", verdict.tuning or ""), ("Holdout", wording.look(verdict.look, verdict.level))]
         sliced = {"Groups": verdict.groups, "Periods": verdict.periods, "Entities": verdict.entities}
         facts += [(title, _spread(slices)) for title, slices in sliced.items() if slices]
     else:
@@ -80,7 +81,7 @@ def run_summary(record: RunRecord, path: Path) -> list[RenderableType]:
     if plan.excluded:
         facts.append(("Left out", wording.left_out(plan, _MOST_ROWS)))
     said = verdict.reasons if verdict else ()
-    notable = _findings(
+    notable = finding_rows(
         finding
         for finding in record.all_findings
         if finding.status != "passed" and finding.message not in said and not finding.code.startswith("subgroup-")
@@ -88,11 +89,11 @@ def run_summary(record: RunRecord, path: Path) -> list[RenderableType]:
     facts += notable[:_MOST_ROWS] + [("", f"and {len(notable) - _MOST_ROWS} more findings")] * (
         len(notable) > _MOST_ROWS
     )
-    parts += ["", _table(facts)]
+    parts += ["", table(facts)]
     if record.front:
         names = ("metric", *plan.goal.also_minimize)
         front = [[str(n), *(wording.figure(record.trials[n].measures[m]) for m in names)] for n in record.front]
-        parts += ["", _table(front, ("Pareto front: trial", *names))]
+        parts += ["", table(front, ("Pareto front: trial", *names))]
     return [*parts, "", plain(f"Report: {path / 'report.html'}")]
 
 
@@ -107,7 +108,17 @@ def review_summary(review: Review) -> list[RenderableType]:
         )
     lines = wording.arithmetic(review.budget, plan.contract.metric or "", review.baseline)
     facts += [("" if index else "Budget", line) for index, line in enumerate(lines)]
-    return [_table(facts), "", _table(_findings(plan.findings))]
+    return [table(facts), "", table(finding_rows(plan.findings))]
+
+
+def run_audit(record: RunRecord, path: Path) -> list[RenderableType]:
+    *summary, report = run_summary(record, path)
+    return [*summary, table(finding_rows(record.all_findings)), "", report]
+
+
+def audit_summary(audit: Audit, path: Path) -> list[RenderableType]:
+    lines = [f"Verdict: {audit.verdict.outcome.upper()}", *audit.verdict.reasons]
+    return [*map(plain, lines), table(finding_rows(audit.findings)), plain(f"Report: {path / 'report.html'}")]
 
 
 def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableType]:
@@ -128,6 +139,6 @@ def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableTyp
         "Seconds",
     )
     facts = [("Holdout", wording.look(comparison.look, comparison.level))]
-    facts += _findings(finding for finding in comparison.findings if finding.status != "passed")[:_MOST_ROWS]
+    facts += finding_rows(finding for finding in comparison.findings if finding.status != "passed")[:_MOST_ROWS]
     sentences = [plain(contrast.sentence, "" if n else "bold") for n, contrast in enumerate(comparison.contrasts)]
-    return [*sentences, "", _table(rows, header), "", _table(facts), "", plain(f"Report: {path / 'report.html'}")]
+    return [*sentences, "", table(rows, header), "", table(facts), "", plain(f"Report: {path / 'report.html'}")]

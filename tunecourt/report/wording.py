@@ -5,7 +5,7 @@ from collections import Counter
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.core.reviews import Budget
-from tunecourt.core.space import Params
+from tunecourt.core.space import Params, Value
 from tunecourt.core.verdict import Verdict
 
 _URGENCY = ("failed", "suspect", "not-run", "passed")
@@ -17,8 +17,20 @@ def figure(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def direction(maximize: bool) -> str:
+    return f"{'higher' if maximize else 'lower'} is better"
+
+
+def setting(value: Value) -> str:
+    return "None" if value is None else figure(value)
+
+
 def configuration(params: Params) -> str:
-    return ", ".join(f"{name}={value}" for name, value in params.items())
+    return ", ".join(f"{name}={setting(value)}" for name, value in params.items())
 
 
 def by_urgency(findings: tuple[Finding, ...]) -> list[Finding]:
@@ -49,7 +61,7 @@ def look(number: int, level: float) -> str:
 
 def rivals(verdict: Verdict) -> list[tuple[str, str, str]]:
     """Rows of name, score and the champion's gain."""
-    others = [(rival.name, f"{rival.score}", f"{rival.gain:+}") for rival in (*verdict.baselines, verdict.untuned)]
+    others = [(r.name, f"{r.score}", f"{r.gain:+}") for r in (*verdict.baselines, verdict.untuned) if r]
     return [("the champion", f"{verdict.score}", ""), *others]
 
 

@@ -79,11 +79,12 @@ class RunFolder:
         write_atomically(self.path / "contract.toml", tomli_w.dumps(contract.terms()))
 
     def has_results(self) -> bool:
-        return self.report.exists() and (self.path / "result.json").exists()
+        return all((self.path / name).exists() for name in (self.report.name, "report.md", "result.json"))
 
-    def write_results(self, result: Mapping[str, Any], html: str) -> None:
+    def write_results(self, result: Mapping[str, Any], pages: Mapping[str, str]) -> None:
         write_atomically(self.path / "result.json", json.dumps(result, indent=1, allow_nan=False) + "\n")
-        write_atomically(self.report, html)
+        for name, page in pages.items():
+            write_atomically(self.path / name, page)
 
     def write_record(self, record: RunRecord) -> None:
         write_atomically(self.path / _RECORD, record.model_dump_json())

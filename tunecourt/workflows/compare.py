@@ -20,7 +20,8 @@ from tunecourt.core.trial import Goal, Trial
 from tunecourt.optimizer.standings import contenders
 from tunecourt.optimizer.strategies import make_strategy, name_of
 from tunecourt.optimizer.strategy import Setting
-from tunecourt.report.html import comparison_page, framed
+from tunecourt.report.html import framed
+from tunecourt.report.pages import comparison_pages
 from tunecourt.report.progress import Progress
 from tunecourt.workflows.court import open_holdout
 from tunecourt.workflows.experiment import Experiment, prepare
@@ -54,7 +55,7 @@ class Compared:
         return "\n".join(self.sentences)
 
     def _repr_html_(self) -> str:
-        return framed(comparison_page(self.record))
+        return framed(comparison_pages(self.record)["report.html"])
 
 
 def compare(
@@ -86,7 +87,7 @@ def compare(
     with planned(experiment, f"compare {', '.join(strategies)} over {repeats} seeds", out, progress) as (folder, plan):
         if (record := folder.comparison()) is None:
             folder.write_comparison(record := _compared(experiment, plan, strategies, seeds, folder.path, progress))
-        folder.write_results(record.projection(), comparison_page(record))
+        folder.write_results(record.projection(), comparison_pages(record))
     return Compared(folder.path, record)
 
 

@@ -11,7 +11,7 @@ from tunecourt.models.ranker import Ranker
 from tunecourt.optimizer.standings import pareto_front
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Setting
-from tunecourt.report.html import run_page
+from tunecourt.report.pages import run_pages
 from tunecourt.report.progress import Progress
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.court import open_holdout
@@ -58,7 +58,7 @@ def tune(
 
 def publish(folder: RunFolder, record: RunRecord) -> None:
     """The record goes last: while it is absent or older, the same command writes the rest again."""
-    folder.write_results(record.projection(), run_page(record))
+    folder.write_results(record.projection(), run_pages(record))
     folder.write_record(record)
 
 
