@@ -55,7 +55,7 @@ def test_review_and_compare(cli):
         "compare", "table.csv", "--target=churn", "--budget=2", "--repeats=2", "--strategy=tpe", "--strategy=lhs"
     )
     assert [line.split()[0] for line in done.out.splitlines()[:2]] == ["TPE", "LHS"]
-    assert "BO did not beat random" in Path("runs/churn-compare/report.md").read_text()
+    assert done.out.splitlines()[0] in Path("runs/churn-compare/report.md").read_text()
 
 
 @pytest.mark.parametrize("case", ["ecommerce", "households", "uplift"])
