@@ -4,7 +4,7 @@ import pytest
 
 from tests import tables
 from tests.tables import finding, tune
-from tunecourt.audits.resampling import clusters, resample
+from tunecourt.audits.resampling import resample
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.metrics.metric import Metric
 
@@ -16,7 +16,7 @@ def test_paired_intervals_cover_a_true_gain_of_zero_when_rows_come_in_clusters(n
         signal = rng.normal(size=100)
         outcomes = Outcomes((rng.logistic(size=100) < signal).repeat(3) * 1.0, entity=np.arange(100).repeat(3))
         statistics = [metric.prepare(outcomes, (signal + rng.normal(size=100)).repeat(3)) for _ in range(2)]
-        one, other = resample(statistics, outcomes.weights, clusters(outcomes), 60)
+        one, other = resample(statistics, outcomes, 60)
         gain = one.gain_over(other, 1).estimate(0.025)
         misses += not gain.low <= 0 <= gain.high
         widths.append(gain.high - gain.low)

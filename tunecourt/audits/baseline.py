@@ -1,4 +1,4 @@
-"""What the champion has to beat. A baseline is chosen and fitted on development rows alone."""
+"""What the champion has to beat. In a run, it is chosen and fitted on development rows alone."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,9 @@ from tunecourt.models.problem import Problem
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 
-_SHORTLIST = 6
+_SHORTLIST, _BANDED_SHORTLIST = 6, 2
+_BANDS, _ROWS_A_BAND = 24, 100
+_CLEAR_LEAD = 0.02
 _CALIBRATION_BINS = 20
 
 
@@ -31,47 +33,107 @@ class Baseline:
     """From the features and the rule's columns of some rows."""
 
 
-def choose_baseline(
-    problem: Problem, profiles: list[FeatureProfile], rule: RuleColumns, terms: Sequence[str]
-) -> Baseline:
-    """The user's rule; else random targeting in an experiment; else the best single column."""
-    everyone = np.arange(len(problem.outcomes))
-    if terms:
-        by_rule = _in_target_units(_rule_order(problem, rule), rule.values, problem, everyone)
-        return Baseline(f"the rule ({', '.join(terms)})", lambda _, columns: by_rule(columns))
-    if problem.outcomes.treatment is not None:
-        return Baseline("random targeting", lambda features, _: np.zeros(len(features)))
-    features = problem.examples.features
-    strength = [abs(profile.agreement) * (1 - profile.missing_share) for profile in profiles]
+@dataclass(frozen=True)
+class _Single:
+    """One feature as a ranking: in its own order with this `sign` or, with sign 0, by each band's or level's mean."""
 
-    def single(index: int, rows: np.ndarray) -> Scorer:
-        order = _column_order(problem, index, 1 if profiles[index].agreement >= 0 else -1, rows)
-        return _in_target_units(order, features[rows, index], problem, rows)
+    problem: Problem
+    index: int
+    sign: int
 
-    folds = [[telling_rows(rows, problem.outcomes.target) for rows in fold] for fold in problem.folds]
+    @property
+    def name(self) -> str:
+        return f"the best single column ({self.problem.schema.features[self.index].name})"
 
-    def validated(index: int) -> float:
+    @property
+    def values(self) -> np.ndarray:
+        return self.problem.examples.features[:, self.index]
+
+    def order(self, rows: np.ndarray) -> Scorer:
+        examples, known = self.problem.examples, self.values[rows]
+        present = known[~np.isnan(known)]
+        if self.sign:
+            median = float(np.median(present)) if present.size else 0.0
+            return lambda values: self.sign * np.nan_to_num(values, nan=median).astype(float)
+        levels = examples.levels[self.index]
+        edges = np.arange(levels - 1.0) if levels else _band_edges(present, min(_BANDS, len(rows) // _ROWS_A_BAND))
+
+        def codes(values: np.ndarray) -> np.ndarray:
+            return np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+
+        means = level_means(codes(known), examples.label[rows], len(edges) + 1, self.problem.outcomes.weights[rows])
+        return lambda values: look_up(means, codes(values))
+
+    def fitted(self, rows: np.ndarray) -> Scorer:
+        return _in_target_units(self.order(rows), self.values[rows], self.problem, rows)
+
+
+def _band_edges(values: np.ndarray, most: int) -> np.ndarray:
+    distinct = np.unique(values)
+    if len(distinct) <= max(most, 1):
+        return distinct[:-1]
+    return np.unique(np.quantile(values, np.arange(1, most) / most, method="lower"))
+
+
+def _best_single(problem: Problem, profiles: list[FeatureProfile]) -> _Single:
+    target, levels = problem.outcomes.target, problem.examples.levels
+    folds = [[telling_rows(rows, target) for rows in fold] for fold in problem.folds]
+    sample = folds[0][0]
+
+    def validated(single: _Single) -> float:
         scores = [
-            problem.metric(problem.outcomes.take(validation), single(index, training)(features[validation, index]))
+            problem.metric(problem.outcomes.take(validation), single.fitted(training)(single.values[validation]))
             for training, validation in folds
         ]
         return problem.metric.sign * float(np.mean(scores))
 
-    best = max(np.argsort(strength, kind="stable")[::-1][:_SHORTLIST], key=validated)
-    by_column = single(best, everyone)
-    name = f"the best single column ({problem.schema.features[best].name})"
-    return Baseline(name, lambda matrix, _: by_column(matrix[:, best]))
+    def explained(single: _Single) -> float:
+        return float(single.order(sample)(single.values[sample]) @ problem.examples.label[sample])
+
+    strength = [abs(profile.agreement) * (1 - profile.missing_share) for profile in profiles]
+    strongest = np.argsort(strength, kind="stable")[::-1][:_SHORTLIST]
+    singles = (_Single(problem, i, 0 if levels[i] else 1 if profiles[i].agreement >= 0 else -1) for i in strongest)
+    plain = [(validated(single), single) for single in singles]
+    # The hour of the day rises and falls again: such a number is only as good as its bands.
+    numbers = (_Single(problem, i, 0) for i, profile in enumerate(profiles) if not levels[i] and profile.distinct > 2)
+    banded = [(validated(single), single) for single in sorted(numbers, key=explained)[-_BANDED_SHORTLIST:]]
+    handicapped = [(score - _CLEAR_LEAD * abs(score), single) for score, single in banded]
+    return max([*plain, *handicapped], key=lambda scored: scored[0])[1]
 
 
-def _column_order(problem: Problem, index: int, sign: int, rows: np.ndarray) -> Scorer:
-    """Numbers in their own order, a missing one at the median; categories by their mean label."""
-    examples = problem.examples
-    known = examples.features[rows, index]
-    if levels := examples.levels[index]:
-        means = level_means(known, examples.label[rows], levels, problem.outcomes.weights[rows])
-        return lambda values: look_up(means, values)
-    median = 0.0 if np.isnan(known).all() else float(np.nanmedian(known))
-    return lambda values: sign * np.nan_to_num(values, nan=median).astype(float)
+def choose_baseline(
+    problem: Problem, profiles: list[FeatureProfile], rule: RuleColumns, terms: Sequence[str]
+) -> Baseline:
+    """The user's rule; else random targeting in an experiment; else the best single column, if there is one."""
+    everyone = np.arange(len(problem.outcomes))
+    if terms:
+        by_rule = _in_target_units(_rule_order(problem, rule), rule.values, problem, everyone)
+        return Baseline(f"the rule ({', '.join(terms)})", lambda _, columns: by_rule(columns))
+    if problem.outcomes.treatment is not None or not profiles:
+        constant = _in_target_units(lambda rows: np.zeros(len(rows)), everyone, problem, everyone)
+        name = "random targeting" if problem.metric.maximize else "one prediction for all rows"
+        return Baseline(name, lambda features, _: constant(features))
+    best = _best_single(problem, profiles)
+    by_column = best.fitted(everyone)
+    return Baseline(best.name, lambda matrix, _: by_column(matrix[:, best.index]))
+
+
+def baseline_from_judged_rows(
+    problem: Problem, profiles: list[FeatureProfile], rule: RuleColumns, terms: Sequence[str]
+) -> tuple[str, np.ndarray]:
+    """An audit has no other rows to choose a baseline on. That flatters the baseline, so a pass errs on the safe side.
+
+    Many levels would fit any labels, so each fold of such a column is ordered by the other folds' means.
+    """
+    if terms or problem.outcomes.treatment is not None or not profiles:
+        baseline = choose_baseline(problem, profiles, rule, terms)
+        return baseline.name, baseline.score(problem.examples.features, rule.values)
+    best = _best_single(problem, profiles)
+    scores = best.fitted(np.arange(len(problem.outcomes)))(best.values)
+    if problem.examples.levels[best.index] > _BANDS:
+        for training, validation in problem.folds:
+            scores[validation] = best.fitted(training)(best.values[validation])
+    return best.name, scores
 
 
 def _rule_order(problem: Problem, rule: RuleColumns) -> Scorer:

@@ -1,19 +1,17 @@
 """Several ways of tuning, scored in one opening of the holdout."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
 from tunecourt.audits.baseline import Baseline
-from tunecourt.audits.judge import Hearing
+from tunecourt.audits.dependence import Spread
+from tunecourt.audits.judge import UNTUNED, Hearing
 from tunecourt.audits.resampling import Resampled
 from tunecourt.core.reviews import Arm, Contrast
 from tunecourt.core.verdict import Estimate
 from tunecourt.models.ranker import Ranker
-
-UNTUNED = "the untuned model"
 
 
 @dataclass(frozen=True)
@@ -23,16 +21,14 @@ class _Repeated:
     by_seed: Sequence[Resampled]
 
     def estimate(self, level: float) -> Estimate:
-        """Of the mean. The rows' noise and the seeds' add, with Satterthwaite's degrees of freedom."""
+        """Of the mean. The rows' noise and the seeds' add."""
         values = np.array([each.value for each in self.by_seed])
         draws = np.mean([each.draws for each in self.by_seed], axis=0)
-        mean = Resampled(float(values.mean()), draws, self.by_seed[0].clusters)
-        of_rows, of_seeds = mean.error**2, values.var(ddof=1) / len(values) if len(values) > 1 else 0.0
-        if not of_seeds:
+        mean = replace(self.by_seed[0], value=float(values.mean()), draws=draws)
+        if len(values) == 1:
             return mean.estimate(level)
-        degrees = (of_rows + of_seeds) ** 2 / (of_rows**2 / mean.degrees + of_seeds**2 / (len(values) - 1))
-        reach = float(stdtrit(degrees, 1 - level) * np.sqrt(of_rows + of_seeds))
-        return Estimate(value=mean.value, low=mean.value - reach, high=mean.value + reach)
+        of_seeds = Spread(float(values.std(ddof=1)) / len(values) ** 0.5, len(values) - 1)
+        return mean.spread.plus(of_seeds).around(mean.value, level)
 
 
 def contest(
@@ -43,7 +39,7 @@ def contest(
     pairs: Sequence[tuple[str, str]],
 ) -> tuple[list[Arm], list[Contrast]]:
     """Each arm's score, and a contrast for each pair. The look's level is shared among the pairs."""
-    metric = hearing.problem.metric
+    metric = hearing.metric
     rankings = {
         baseline.name: [baseline.score(hearing.rows.features, hearing.rows.rule)],
         UNTUNED: [hearing.scores(untuned)],

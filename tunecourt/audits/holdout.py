@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tunecourt.audits.resampling import clusters
+from tunecourt.audits.decision import level_of
+from tunecourt.audits.dependence import LEAST_PERIODS, Dependence
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.data.division import stamp
+from tunecourt.data.fingerprint import row_keys
 
 _LEAST_CLUSTERS = _LEAST_MINORITY = 10
 _COPIED_SHARE = 0.05
@@ -43,7 +46,7 @@ def minority(target: np.ndarray) -> int:
 
 
 def check_size(outcomes: Outcomes) -> Finding:
-    units, rare = len(np.unique(clusters(outcomes))), minority(outcomes.target)
+    units, rare = Dependence(outcomes).units, minority(outcomes.target)
     counts = f"The holdout has {units:,} independent units, and {rare:,} rows outside its commonest outcome."
     if units >= _LEAST_CLUSTERS and rare >= _LEAST_MINORITY:
         return Finding(code="holdout-size", status="passed", message=counts)
@@ -51,25 +54,62 @@ def check_size(outcomes: Outcomes) -> Finding:
     return Finding(code="holdout-size", status="failed", message=message, blocks=True)
 
 
-def check_time(development: Outcomes, holdout: Outcomes) -> Finding:
-    if development.time is None or holdout.time is None:
-        message = "Time was not tested: the holdout is not a later period. Give --time if rows have dates."
+def check_looks(look: int) -> Finding:
+    if look == 1:
+        return Finding(code="holdout-looks", status="passed", message="This is the first look at these rows.")
+    message = (
+        f"This is look {look} at these rows. To allow for the earlier ones, intervals are "
+        f"{100 * (1 - 2 * level_of(look)):.4g}% rather than 95%. Newer rows start the count again."
+    )
+    return Finding(code="holdout-looks", status="suspect", message=message)
+
+
+def _span(time: np.ndarray) -> str:
+    return " to ".join(dict.fromkeys((stamp(time.min()), stamp(time.max()))))
+
+
+def _few_periods(time: np.ndarray) -> str:
+    count = len(np.unique(time))
+    periods = "that period" if count == 1 else f"those {count} periods"
+    return f"The judged rows date from {_span(time)}. Intervals cover {periods} only, not how another might differ."
+
+
+def check_periods(outcomes: Outcomes) -> list[Finding]:
+    if outcomes.time is None:
+        return []
+    if Dependence(outcomes).blocks is None:
+        message = f"{_few_periods(outcomes.time)} That takes {LEAST_PERIODS} timestamps."
+        return [Finding(code="time-few-periods", status="not-run", message=message)]
+    message = "There are enough timestamps for intervals to allow for good and bad stretches of time."
+    return [Finding(code="time-few-periods", status="passed", message=message)]
+
+
+def scope(outcomes: Outcomes) -> str:
+    """What the intervals allow for."""
+    dependence = Dependence(outcomes)
+    units = {"whole entities": dependence.entities, "stretches of time": dependence.blocks}
+    resampled = " and ".join(name for name, codes in units.items() if codes is not None) or "single rows"
+    drawn = f"Intervals resample {resampled}{'' if outcomes.weight is None else ', with their weights'}."
+    if outcomes.time is None:
+        return f"{drawn} They speak of rows like these, and not of a later time."
+    if dependence.blocks is None:
+        return f"{drawn} {_few_periods(outcomes.time)}"
+    return f"{drawn} They speak of periods like {_span(outcomes.time)}, and not of a future unlike them."
+
+
+def check_time(last_trained: np.ndarray | None, holdout: Outcomes) -> Finding:
+    if holdout.time is None:
+        message = "Time was not tested: the judged rows are not a later period. Give --time if rows have dates."
         return Finding(code="time-order", status="not-run", message=message)
-    if early := int((holdout.time <= development.time.max()).sum()):
+    if last_trained is None:
+        message = "Whether these rows are later than the model's training rows is not known."
+        return Finding(code="time-order", status="not-run", message=message)
+    if early := int((holdout.time <= last_trained).sum()):
         message = (
             f"{early:,} holdout rows are no later than the development rows. Give a later holdout, or drop --time."
         )
         return Finding(code="time-order", status="failed", message=message, blocks=True)
     return Finding(code="time-order", status="passed", message="Every holdout row is later than every development row.")
-
-
-def _row_keys(features: np.ndarray, outcomes: Outcomes) -> np.ndarray:
-    keys = outcomes.target.astype(np.float32).view(np.uint32).astype(np.uint64)
-    extras = [] if outcomes.time is None else [outcomes.time.view(np.uint64)]
-    for column in (*np.ascontiguousarray(features).view(np.uint32).T, *extras):
-        keys = (keys ^ column) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    return keys
 
 
 def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) -> Finding:
@@ -79,8 +119,8 @@ def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) ->
     if ours is not None and theirs is not None and development.time is None and (shared := np.isin(theirs, ours).sum()):
         message = f"{shared:,} holdout rows belong to entities that were trained on. Keep each entity on one side."
         return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
-    known = _row_keys(features, development)
-    copied = float(np.isin(_row_keys(holdout.features, outcomes), known).mean())
+    known = row_keys(features, development.target, development.time)
+    copied = float(np.isin(row_keys(holdout.features, outcomes.target, outcomes.time), known).mean())
     counts = np.unique(known, return_counts=True)[1]
     repeated = float(counts[counts > 1].sum() / len(known))
     if holdout.own_table and copied > repeated + _COPIED_SHARE + 2 / np.sqrt(len(outcomes)):

@@ -2,39 +2,47 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
-from tunecourt.audits import slices
-from tunecourt.audits.baseline import Baseline
-from tunecourt.audits.holdout import Rows, check_overlap, check_size, check_time
-from tunecourt.audits.resampling import DRAWS, Resampled, clusters, resample
+from tunecourt.audits import slices, subgroups
+from tunecourt.audits.benefit import benefit
+from tunecourt.audits.calibration import check_calibration
+from tunecourt.audits.decision import ALARM, decide, gain_claim, level_of, score_claim
+from tunecourt.audits.drift import check_drift
+from tunecourt.audits.holdout import Rows, check_looks, check_overlap, check_periods, check_size, check_time, scope
+from tunecourt.audits.resampling import Resampled, draws_for, resample
+from tunecourt.audits.segments import find_segments
+from tunecourt.audits.stability import EarlierScore, check_gap, check_top
+from tunecourt.audits.training import Training
+from tunecourt.audits.uses import lead_over_chance, uses
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
+from tunecourt.core.record import Target
+from tunecourt.core.schema import Schema
 from tunecourt.core.verdict import Estimate, Rival, Verdict
 from tunecourt.metrics.concordance import Weighted
+from tunecourt.metrics.metric import Metric
 from tunecourt.metrics.top import deciles
+from tunecourt.models.learner import Predicts
 from tunecourt.models.problem import Problem
 from tunecourt.models.ranker import Ranker
 
-_POWER = (1.96 + 0.84) / 1.96
-"""From an interval's half-width to the gain that has an 80% chance of lying clear of zero."""
-
-
-def level_of(look: int) -> float:
-    """One-sided. Over any number of looks these sum to 5%."""
-    return 0.05 / (look * (look + 1))
+UNTUNED = "the untuned model"
 
 
 @dataclass(frozen=True)
 class Hearing:
-    """An opened holdout."""
+    """Rows opened for judging. An audit has no `development` rows, and of a score it knows no `training` either."""
 
-    problem: Problem
+    metric: Metric
+    schema: Schema
     rows: Rows
     look: int
+    training: Training | None = None
+    development: Problem | None = None
 
     @property
     def level(self) -> float:
@@ -44,57 +52,58 @@ class Hearing:
         return ranker.score(ranker.predict(self.rows.features), self.rows.outcomes.margin, self.rows.outcomes.cost)
 
     def resample(self, rankings: Sequence[np.ndarray], others: Sequence[Weighted] = ()) -> list[Resampled]:
-        outcomes, metric = self.rows.outcomes, self.problem.metric
+        outcomes, metric = self.rows.outcomes, self.metric
         statistics = [*(metric.prepare(outcomes, ranking) for ranking in rankings), *others]
-        draws = DRAWS if len(outcomes) * len(rankings) <= 60_000 else DRAWS // 2
-        resampled = resample(statistics, outcomes.weights, clusters(outcomes), draws)
-        if not np.isfinite([[each.value, each.error] for each in resampled]).all():
-            raise InputError(f"{metric.name} is undefined on the holdout: its top lacks an arm. Choose a larger K.")
+        resampled = resample(statistics, outcomes, draws_for(metric.effort * len(outcomes) * len(statistics)))
+        if not all(each.is_defined for each in resampled):
+            raise InputError(f"{metric.name} is undefined on the judged rows: its top lacks an arm. Choose a larger K.")
         return resampled
 
     def findings(self) -> list[Finding]:
-        development = self.problem.outcomes
-        return [
-            check_size(self.rows.outcomes),
-            check_time(development, self.rows.outcomes),
-            check_overlap(self.problem.examples.features, development, self.rows),
-        ]
+        outcomes = self.rows.outcomes
+        last_trained = self.training.last_time if self.training else None
+        findings = [check_size(outcomes), check_looks(self.look), check_time(last_trained, outcomes)]
+        if self.development is not None:
+            findings.append(check_overlap(self.development.examples.features, self.development.outcomes, self.rows))
+        return findings + check_periods(outcomes)
 
 
-def judge(
-    hearing: Hearing,
-    contract: Contract,
-    champion: Ranker,
-    untuned: Ranker,
-    baseline: Baseline,
-    earlier: Sequence[Finding],
-) -> tuple[Verdict, list[Finding]]:
-    """The verdict, and the findings made on the holdout. An `earlier` finding may block a pass."""
-    metric, outcomes, level = hearing.problem.metric, hearing.rows.outcomes, hearing.level
-    ours, theirs = hearing.scores(champion), baseline.score(hearing.rows.features, hearing.rows.rule)
-    blanket: dict[str, Weighted] = {}
-    if metric.family == "profit":
-        everyone = replace(metric, argument=1.0).prepare(outcomes, np.zeros(len(outcomes)))
-        blanket = {"selecting everyone": everyone, "selecting no one": lambda weights: 0.0}
-    score, *others = hearing.resample([ours, hearing.scores(untuned), theirs], list(blanket.values()))
-    plain, *baselines = (
-        Rival(name=name, score=metric.bounded(o.estimate(level)), gain=score.gain_over(o, metric.sign).estimate(level))
-        for name, o in zip(["the untuned model", baseline.name, *blanket], others, strict=True)
-    )
-    baselines.sort(key=lambda rival: rival.gain.low)
+@dataclass(frozen=True)
+class Evidence:
+    """What is put before the judge: arrays over the judged rows, and all that was found before."""
 
-    slicer = slices.Slicer(metric, outcomes, ours, theirs, level)
-    groups = slicer.judge(slices.group_parts(outcomes), contract.group_floor)
-    periods = slicer.judge(slices.period_parts(outcomes))
-    findings = [
-        *hearing.findings(),
-        *slices.check_groups(groups, contract.group_floor),
-        *slices.check_periods(periods),
-    ]
-    claims = [_gain_claim(rival, contract.min_gain) for rival in baselines]
+    scores: np.ndarray
+    baseline_name: str
+    baseline: np.ndarray
+    predicts: Predicts | None = None
+    prediction: np.ndarray | None = None
+    """Where the scores are not the prediction itself."""
+    untuned: np.ndarray | None = None
+    refits: Sequence[np.ndarray] = ()
+    """One model's scores, and then those of its refits."""
+    earlier_score: EarlierScore | None = None
+    findings: Sequence[Finding] = ()
+
+
+def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Evidence) -> tuple[Verdict, list[Finding]]:
+    """The verdict, and the findings made on the judged rows. An earlier finding may block a pass."""
+    metric, outcomes, level, ours = hearing.metric, hearing.rows.outcomes, hearing.level, evidence.scores
+    score, baselines, untuned = _rivals(hearing, evidence)
+    slicer = slices.Slicer(metric, outcomes, ours, evidence.baseline)
+    sliced, of_slices = _sliced(hearing, slicer, contract.group_floor)
+    prediction = ours if evidence.prediction is None else evidence.prediction
+    calibration, of_calibration = check_calibration(outcomes, prediction, evidence.predicts)
+    census = hearing.training.census if hearing.training else None
+    drift, of_drift = check_drift(census, hearing.rows.features, hearing.schema, outcomes)
+    top_overlap, of_top = check_top(outcomes, evidence.refits, metric.top_share)
+    of_gap = check_gap(evidence.earlier_score, score, len(outcomes), metric)
+    findings = [*hearing.findings(), *of_slices, of_calibration, *of_drift, of_top, of_gap]
+
+    claims = [gain_claim(rival, contract.min_gain) for rival in baselines]
     if contract.min_score is not None:
-        claims.append(_score_claim(score.estimate(level), contract.min_score, metric.sign))
-    outcome, reasons = decide(claims, [*earlier, *findings], len(outcomes))
+        claims.append(score_claim(score.estimate(level), contract.min_score, metric.sign))
+    outcome, reasons = decide(claims, [*evidence.findings, *findings], len(outcomes))
+    lead = lead_over_chance(slicer.evenness, level)
     verdict = Verdict(
         outcome=outcome,
         reasons=reasons,
@@ -102,66 +111,63 @@ def judge(
         look=hearing.look,
         level=level,
         score=metric.bounded(score.estimate(level)),
-        baselines=tuple(baselines),
-        untuned=plain,
-        tuning=_tuning_line(plain.gain),
-        groups=groups,
-        periods=periods,
-        entities=slicer.judge(slices.entity_parts(outcomes, hearing.problem.outcomes)),
-        deciles={"champion": deciles(outcomes, ours), "baseline": deciles(outcomes, theirs)},
+        baselines=baselines,
+        untuned=untuned,
+        tuning=untuned and _tuning_line(untuned.gain),
+        scope=scope(outcomes),
+        claims=uses(outcomes, evidence.predicts, lead, [*evidence.findings, *findings]),
+        top_share=metric.top_share,
+        benefit=benefit(outcomes, target, metric.top_share, (ours, evidence.baseline), evidence.baseline_name, level),
+        calibration=calibration,
+        drift=drift,
+        top_overlap=top_overlap,
+        earlier_score=evidence.earlier_score and evidence.earlier_score.value,
+        deciles={"champion": deciles(outcomes, ours), "baseline": deciles(outcomes, evidence.baseline)},
+        **sliced,
     )
     return verdict, findings
 
 
-@dataclass(frozen=True)
-class Claim:
-    """Something that a pass must show: that `margin` is above zero."""
+def _rivals(hearing: Hearing, evidence: Evidence) -> tuple[Resampled, tuple[Rival, ...], Rival | None]:
+    """The champion's score, the baselines from the hardest, and the untuned model."""
+    metric, outcomes, level = hearing.metric, hearing.rows.outcomes, hearing.level
+    rankings = {evidence.baseline_name: evidence.baseline}
+    rankings |= {} if evidence.untuned is None else {UNTUNED: evidence.untuned}
+    blanket: dict[str, Weighted] = {}
+    if metric.family == "profit":
+        everyone = replace(metric, argument=1.0).prepare(outcomes, np.zeros(len(outcomes)))
+        blanket = {"selecting everyone": everyone, "selecting no one": lambda weights: 0.0}
+    score, *others = hearing.resample([evidence.scores, *rankings.values()], list(blanket.values()))
+    rivals = {
+        name: Rival(
+            name=name,
+            score=metric.bounded(other.estimate(level)),
+            gain=score.gain_over(other, metric.sign).estimate(level),
+        )
+        for name, other in zip([*rankings, *blanket], others, strict=True)
+    }
+    untuned = rivals.pop(UNTUNED, None)
+    return score, tuple(sorted(rivals.values(), key=lambda rival: rival.gain.low)), untuned
 
-    subject: str
-    bar: str
-    margin: Estimate
 
-
-def _beyond(estimate: Estimate, bar: float, sign: int) -> Estimate:
-    low, high = sorted((sign * (estimate.low - bar), sign * (estimate.high - bar)))
-    return Estimate(value=sign * (estimate.value - bar), low=low, high=high)
-
-
-def _gain_claim(rival: Rival, least: float) -> Claim:
-    return Claim(f"The gain over {rival.name}, {rival.gain:+},", f"{least:g}", _beyond(rival.gain, least, 1))
-
-
-def _score_claim(score: Estimate, least: float, sign: int) -> Claim:
-    return Claim(f"The score, {score},", f"the required {least:g}", _beyond(score, least, sign))
-
-
-def decide(
-    claims: Sequence[Claim], findings: Sequence[Finding], rows: int
-) -> tuple[Literal["pass", "fail", "inconclusive"], tuple[str, ...]]:
-    blocking = [finding for finding in findings if finding.blocks]
-    failures = [f"{c.subject} is shown to fall short of {c.bar}." for c in claims if c.margin.high < 0]
-    failures += [finding.message for finding in blocking if finding.code == "subgroup-floor"]
-    # Intervals from too few rows can no more show a failure than a pass.
-    if failures and all(finding.code != "holdout-size" for finding in blocking):
-        return "fail", tuple(failures)
-    doubts = [finding.message for finding in blocking]
-    doubts += [
-        f"{c.subject} is not shown to beat {c.bar}. {_remedy(c.margin, rows)}" for c in claims if c.margin.low <= 0
+def _sliced(hearing: Hearing, slicer: slices.Slicer, floor: float | None) -> tuple[dict[str, Any], list[Finding]]:
+    """The four kinds of subgroup alarm share 5%: half for the floor, then a quarter, an eighth and an eighth."""
+    outcomes, training = hearing.rows.outcomes, hearing.training
+    named = slices.group_cuts(outcomes)
+    groups = slicer.judge(named, hearing.level, ALARM / 2, floor)
+    groups = slices.with_absent(groups, training.census.groups if training else {})
+    pairs = slicer.judge(slices.pair_cuts(named), ALARM / 8, ALARM / 8)
+    segments, of_segments = find_segments(slicer, hearing.rows.features, hearing.schema, ALARM / 4, groups)
+    periods = slicer.judge(slices.period_cuts(outcomes), ALARM, ALARM)
+    entities = slicer.judge(slices.entity_cuts(outcomes, training.entities if training else None), ALARM, ALARM)
+    findings = [
+        *subgroups.check_groups(groups, floor),
+        *subgroups.check_slices("subgroup-pairs", "pairs of groups", pairs),
+        of_segments,
+        *subgroups.check_slices("time-periods", "periods", periods),
+        *subgroups.check_slices("subgroup-entities", "kinds of entity (seen and new)", entities),
     ]
-    if doubts:
-        return "inconclusive", tuple(doubts)
-    return "pass", tuple(f"{claim.subject} is shown to beat {claim.bar}." for claim in claims)
-
-
-def showable_gain(estimate: Estimate) -> float:
-    """The true gain that an interval this wide would show four times in five."""
-    return (estimate.value - estimate.low) * _POWER
-
-
-def _remedy(margin: Estimate, rows: int) -> str:
-    if margin.value <= 0 or (needed := rows * (showable_gain(margin) / margin.value) ** 2) > 1000 * rows:
-        return "More rows are unlikely to change that; more telling columns might."
-    return f"If it is real, about {float(f'{needed:.2g}'):,.0f} holdout rows would show it (there are {rows:,})."
+    return {"groups": groups, "pairs": pairs, "segments": segments, "periods": periods, "entities": entities}, findings
 
 
 def _tuning_line(gain: Estimate) -> str:

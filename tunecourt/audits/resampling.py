@@ -4,71 +4,92 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
+from tunecourt.audits.dependence import Dependence, Spread, combined, effective_count
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate
-from tunecourt.metrics.concordance import Weighted, dense_ranks
+from tunecourt.metrics.concordance import Weighted
 
-DRAWS = 400
-_LEAST_TIME_CLUSTERS, _MOST_TIME_CLUSTERS = 20, 200
-
-
-def time_blocks(time: np.ndarray, most: int) -> np.ndarray:
-    """Consecutive blocks of about equal size, none of which splits a timestamp."""
-    stamps = dense_ranks(time)
-    if stamps.max() < most:
-        return stamps
-    counts = np.bincount(stamps)
-    return dense_ranks(((np.cumsum(counts) - counts) * most // len(time))[stamps])
+_MOST_DRAWS, _LEAST_DRAWS = 400, 50
+_CELLS_TO_DRAW = 30_000_000
+_SERIAL_EVIDENCE, _MOST_SERIAL = 1.0, 0.8
 
 
-def clusters(outcomes: Outcomes) -> np.ndarray:
-    """Rows that move together: those of an entity that recurs, else those of a stretch of time, else none."""
-    if outcomes.entity is not None and (entities := dense_ranks(outcomes.entity)).max() + 1 < len(outcomes):
-        return entities
-    if outcomes.time is not None and len(np.unique(outcomes.time)) >= _LEAST_TIME_CLUSTERS:
-        return time_blocks(outcomes.time, _MOST_TIME_CLUSTERS)
-    return np.arange(len(outcomes))
+def draws_for(cells: int, most: int = _MOST_DRAWS) -> int:
+    """Fewer draws of a large table widen its intervals a little, through Student's t, and leave them true."""
+    return min(max(_CELLS_TO_DRAW // max(cells, 1), _LEAST_DRAWS), most)
+
+
+@dataclass(frozen=True)
+class _Round:
+    """The draws under one clustering."""
+
+    units: float
+    degrees: float
+    to_blocks: np.ndarray | None
+    """For stretches of time: the matrix that turns draws into each stretch's pull on the statistic."""
+
+    def spread(self, draws: np.ndarray) -> Spread:
+        stretch = 1.0 if self.to_blocks is None else _serial_factor(self.to_blocks @ draws)
+        # Exponential weights understate the variance by the factor put back here.
+        variance = draws.var(ddof=1) * stretch * (self.units + 1) / max(self.units - 1, 0.5)
+        return Spread(float(variance**0.5), 1 / (stretch / self.degrees + 1 / (len(draws) - 1)))
+
+
+def _serial_factor(pulls: np.ndarray) -> float:
+    """How much more a sum varies because good and bad stretches come in runs, beyond what chance would show."""
+    pulls = pulls - pulls.mean()
+    if not pulls.any():
+        return 1.0
+    serial = float(pulls[1:] @ pulls[:-1] / (pulls @ pulls))
+    if serial < _SERIAL_EVIDENCE / len(pulls) ** 0.5:
+        return 1.0
+    serial = min(serial + (1 + 3 * serial) / len(pulls), _MOST_SERIAL)  # a short series understates it
+    return (1 + serial) / (1 - serial)
 
 
 @dataclass(frozen=True)
 class Resampled:
-    """A statistic and its bootstrap draws. Those of one `resample` are paired, and may be added and subtracted."""
+    """A statistic and its draws, a row for each clustering. Those of one `resample` are paired."""
 
     value: float
     draws: np.ndarray
-    clusters: int
+    rounds: tuple[_Round, ...]
 
     def gain_over(self, other: "Resampled", sign: int) -> "Resampled":
-        return Resampled(sign * (self.value - other.value), sign * (self.draws - other.draws), self.clusters)
+        return Resampled(sign * (self.value - other.value), sign * (self.draws - other.draws), self.rounds)
 
     @property
-    def error(self) -> float:
-        """The standard error. Exponential weights understate it by the factor put back here."""
-        return float(self.draws.std(ddof=1) * np.sqrt((self.clusters + 1) / max(self.clusters - 1, 1)))
+    def is_defined(self) -> bool:
+        return bool(np.isfinite(self.value) and np.isfinite(self.draws).all())
 
     @property
-    def degrees(self) -> int:
-        return max(1, min(self.clusters, len(self.draws)) - 1)
+    def spread(self) -> Spread:
+        return combined([each.spread(draws) for each, draws in zip(self.rounds, self.draws, strict=True)])
 
     def estimate(self, level: float) -> Estimate:
         """Each end is wrong with chance `level`. Student's t reaches levels too small for a percentile of the draws."""
-        reach = float(stdtrit(self.degrees, 1 - level)) * self.error
-        return Estimate(value=self.value, low=self.value - reach, high=self.value + reach)
+        return self.spread.around(self.value, level)
 
 
-def resample(statistics: Sequence[Weighted], weights: np.ndarray, cluster: np.ndarray, draws: int) -> list[Resampled]:
+def resample(statistics: Sequence[Weighted], outcomes: Outcomes, draws: int = _MOST_DRAWS) -> list[Resampled]:
     """Clusters get exponential weights, so that no draw loses a rare class or an arm."""
-    cluster, rng = dense_ranks(cluster), np.random.default_rng(0)
-    count = int(cluster.max()) + 1
-    drawn = np.empty((draws, len(statistics)))
-    for row in drawn:
-        reweighted = weights * rng.standard_exponential(count)[cluster]
-        row[:] = [statistic(reweighted) for statistic in statistics]
+    dependence, weights, rng = Dependence(outcomes), outcomes.weights, np.random.default_rng(0)
+    drawn, rounds = np.empty((len(statistics), len(dependence.clusterings), draws)), []
+    for index, codes in enumerate(dependence.clusterings):
+        count, of_time = int(codes.max()) + 1, []
+        for draw in range(draws):
+            factors = rng.standard_exponential(count)
+            reweighted = weights * factors[codes]
+            drawn[:, index, draw] = [statistic(reweighted) for statistic in statistics]
+            if codes is dependence.blocks:
+                of_time.append(factors)
+        telling = effective_count(np.bincount(codes, dependence.leverage) ** 2)
+        to_blocks = np.linalg.pinv(of_time - np.mean(of_time, axis=0)) if of_time else None
+        rounds.append(_Round(effective_count(np.bincount(codes, weights)), max(telling - 1, 1), to_blocks))
     return [
-        Resampled(statistic(weights), _filled(column), count)
-        for statistic, column in zip(statistics, drawn.T, strict=True)
+        Resampled(statistic(weights), np.array([_filled(row) for row in rows]), tuple(rounds))
+        for statistic, rows in zip(statistics, drawn, strict=True)
     ]
 
 

@@ -1,52 +1,92 @@
-"""The champion within groups, periods, and seen or new entities."""
+"""The champion within groups, their pairs, periods, and seen or new entities."""
 
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tunecourt.audits.holdout import minority
-from tunecourt.audits.resampling import DRAWS, clusters, resample, time_blocks
-from tunecourt.core.finding import Finding
+from tunecourt.audits.benefit import cases
+from tunecourt.audits.evenness import LEAST_ROWS, Evenness, Order
+from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Slice
 from tunecourt.data.division import stamp
+from tunecourt.metrics.concordance import bands, ratio
 from tunecourt.metrics.metric import Metric
+from tunecourt.metrics.top import selected_shares
 
 PERIODS = 6
-_LEAST_ROWS, _LEAST_MINORITY, _LEAST_CLUSTERS = 30, 5, 5
+_WEAK_SHARE = 0.8
+_DRAWS = 200
+_ROWS_A_CALL = 2000
+"""Calling a metric costs about as much as this many rows do."""
 
-Part = tuple[str, str, np.ndarray]
-"""A column, a label, and the rows that have it."""
 
+@dataclass(frozen=True)
+class Cut:
+    """A division of the rows: `codes` points each at one of `labels`."""
 
-def parts_by(column: str, labels: np.ndarray) -> list[Part]:
-    names, codes = np.unique(labels.astype(str), return_inverse=True)
-    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return sorted(zip([column] * len(names), names.tolist(), rows, strict=True), key=lambda p: _natural(p[1]))
+    column: str
+    labels: Sequence[str]
+    codes: np.ndarray
+
+    @classmethod
+    def by(cls, column: str, labels: np.ndarray) -> "Cut":
+        codes, names = pd.factorize(labels)
+        order = sorted(range(len(names)), key=lambda index: _natural(str(names[index])))
+        return cls(column, [str(names[index]) for index in order], np.argsort(order)[codes])
+
+    def crossed(self, other: "Cut") -> "Cut":
+        cells, codes = np.unique(self.codes * len(other.labels) + other.codes, return_inverse=True)
+        pairs = zip(*np.divmod(cells, len(other.labels)), strict=True)
+        labels = [f"{self.labels[ours]} & {other.labels[theirs]}" for ours, theirs in pairs]
+        return Cut(f"{self.column} & {other.column}", labels, codes)
+
+    @property
+    def parts(self) -> list[np.ndarray]:
+        """The rows that have each label."""
+        counts = np.bincount(self.codes, minlength=len(self.labels))
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(counts)[:-1])
 
 
 def _natural(label: str) -> tuple[int, str]:
     return (len(label), label) if label.isdigit() else (1000, label)
 
 
-def group_parts(outcomes: Outcomes) -> list[Part]:
-    return [part for column, labels in outcomes.groups.items() for part in parts_by(column, labels)]
+def group_cuts(outcomes: Outcomes) -> list[Cut]:
+    return [Cut.by(column, labels) for column, labels in outcomes.groups.items()]
 
 
-def period_parts(outcomes: Outcomes, count: int = PERIODS) -> list[Part]:
+def pair_cuts(groups: Sequence[Cut]) -> list[Cut]:
+    return [one.crossed(other) for one, other in itertools.combinations(groups, 2)]
+
+
+def period_cuts(outcomes: Outcomes, count: int = PERIODS) -> list[Cut]:
     if outcomes.time is None:
         return []
-    blocks, parts = time_blocks(outcomes.time, count), []
-    for block in range(blocks.max() + 1):
-        times = outcomes.time[rows := np.flatnonzero(blocks == block)]
-        parts.append(("period", " to ".join(dict.fromkeys((stamp(times.min()), stamp(times.max())))), rows))
-    return parts
+    blocks = bands(outcomes.time, count)
+    spans = (outcomes.time[blocks == block] for block in range(blocks.max() + 1))
+    return [Cut("period", [" to ".join(dict.fromkeys((stamp(t.min()), stamp(t.max())))) for t in spans], blocks)]
 
 
-def entity_parts(outcomes: Outcomes, development: Outcomes) -> list[Part]:
-    if outcomes.entity is None or development.entity is None or outcomes.time is None:
+def entity_cuts(outcomes: Outcomes, seen: np.ndarray | None) -> list[Cut]:
+    if outcomes.entity is None or seen is None or not (recurs := np.isin(outcomes.entity, seen)).any():
         return []
-    return parts_by("entity", np.where(np.isin(outcomes.entity, development.entity), "seen before", "new"))
+    return [Cut.by("entity", np.where(recurs, "seen before", "new"))]
+
+
+def with_absent(groups: Sequence[Slice], expected: Mapping[str, Sequence[str]]) -> tuple[Slice, ...]:
+    """The groups, with those that the training rows had and these rows lack."""
+    every: list[Slice] = []
+    for column in dict.fromkeys(group.column for group in groups):
+        every += (present := [group for group in groups if group.column == column])
+        lacking = set(expected.get(column, ())) - {group.label for group in present}
+        every += [Slice(column=column, label=name, rows=0, status="absent") for name in sorted(lacking, key=_natural)]
+    return tuple(every)
 
 
 @dataclass(frozen=True)
@@ -55,66 +95,63 @@ class Slicer:
     outcomes: Outcomes
     champion: np.ndarray
     baseline: np.ndarray
-    level: float
 
-    def judge(self, parts: list[Part], floor: float | None = None) -> tuple[Slice, ...]:
-        """`below` means shown to miss the floor, or else the baseline. The slices tested share the level."""
-        cluster, sign = clusters(self.outcomes), self.metric.sign
-        testable = [
-            len(rows) >= _LEAST_ROWS
-            and minority(self.outcomes.target[rows]) >= _LEAST_MINORITY
-            and len(np.unique(cluster[rows])) >= _LEAST_CLUSTERS
-            for _, _, rows in parts
-        ]
-        level, slices = self.level / max(1, sum(testable)), []
-        for (column, label, rows), tested in zip(parts, testable, strict=True):
-            outcomes, found = self.outcomes.take(rows), {}
-            if tested:
-                statistics = [self.metric.prepare(outcomes, scores[rows]) for scores in (self.champion, self.baseline)]
-                ours, theirs = resample(statistics, outcomes.weights, cluster[rows], DRAWS // 2)
-                if np.isfinite([ours.value, theirs.value, ours.error, theirs.error]).all():
-                    score, gain = ours.estimate(level), ours.gain_over(theirs, sign).estimate(level)
-                    below = gain.high < 0 if floor is None else max(sign * score.low, sign * score.high) < sign * floor
-                    status = "below" if below else "ok"
-                    found = {
-                        "score": self.metric.bounded(score),
-                        "baseline": theirs.value,
-                        "gain": gain,
-                        "status": status,
-                    }
-            slices.append(Slice.model_validate({"column": column, "label": label, "rows": len(rows), **found}))
+    @cached_property
+    def evenness(self) -> Evenness:
+        return Evenness(self.outcomes, self.champion)
+
+    @cached_property
+    def _selected(self) -> np.ndarray:
+        return selected_shares(self.outcomes, self.champion, self.metric.top_share)
+
+    @cached_property
+    def _cases(self) -> np.ndarray:
+        return cases(self.outcomes, self.metric.top_share)
+
+    def judge(
+        self, cuts: Sequence[Cut], level: float, weak_level: float, floor: float | None = None
+    ) -> tuple[Slice, ...]:
+        """The slices that can be tested share `level` for missing the floor, and `weak_level` for being weak."""
+        orders = [self.evenness.orders(cut.codes) for cut in cuts]
+        tested, slices = max(1, sum(map(len, orders))), []
+        draws = self.draws(len(cuts) * len(self.outcomes), tested)
+        for cut, by_code in zip(cuts, orders, strict=True):
+            for code, (label, rows) in enumerate(zip(cut.labels, cut.parts, strict=True)):
+                found = self.rates(rows)
+                if order := by_code.get(code):
+                    found |= self.scored(rows, level / tested, draws, floor)
+                    found |= self.ordered(order, weak_level / tested, _WEAK_SHARE)
+                slices.append(Slice(column=cut.column, label=label, rows=len(rows), **found))
         return tuple(slices)
 
+    def draws(self, rows: int, slices: int) -> int:
+        return draws_for(2 * self.metric.effort * (rows + _ROWS_A_CALL * slices), _DRAWS)
 
-def named(slices: tuple[Slice, ...], status: str) -> str:
-    labels = [f"{item.column} {item.label}" for item in slices if item.status == status]
-    return ", ".join(labels[:8]) + (f" and {len(labels) - 8} more" if len(labels) > 8 else "")
+    def rates(self, rows: np.ndarray) -> dict[str, Any]:
+        """None for a few rows: their rates would be noise, and would tell on single people."""
+        if len(rows) < LEAST_ROWS:
+            return {}
+        weights, selected = self.outcomes.weights[rows], self._selected[rows]
+        found = {"selection_rate": float(np.average(selected, weights=weights))}
+        wanted = weights * self._cases[rows]
+        if self.outcomes.treatment is None and wanted.any():
+            found["miss_rate"] = ratio(wanted @ (1 - selected), wanted.sum())
+        return found
 
+    def scored(self, rows: np.ndarray, level: float, draws: int, floor: float | None = None) -> dict[str, Any]:
+        outcomes, sign = self.outcomes.take(rows), self.metric.sign
+        statistics = [self.metric.prepare(outcomes, scores[rows]) for scores in (self.champion, self.baseline)]
+        ours, theirs = resample(statistics, outcomes, draws)
+        if not (ours.is_defined and theirs.is_defined):
+            return {}
+        score, gain = ours.estimate(level), ours.gain_over(theirs, sign).estimate(level)
+        below = gain.high < 0 if floor is None else max(sign * score.low, sign * score.high) < sign * floor
+        status = "below" if below else "ok"
+        return {"score": self.metric.bounded(score), "baseline": theirs.value, "gain": gain, "status": status}
 
-def check_groups(groups: tuple[Slice, ...], floor: float | None) -> list[Finding]:
-    if not groups:
-        return [Finding(code="subgroup-floor", status="not-run", message="No group was named with --group.")]
-    bar = "the baseline" if floor is None else f"the floor of {floor:g}"
-    columns, tested = tuple(dict.fromkeys(g.column for g in groups)), sum(g.status != "small" for g in groups)
-    if below := named(groups, "below"):
-        status, message = "failed", f"The model is shown to be worse than {bar} in {below}."
-    elif tested:
-        status, message = "passed", f"None of {tested} groups is shown to be worse than {bar}."
-    else:
-        status, message = "not-run", "No group has enough holdout rows to be tested."
-    findings = [Finding(code="subgroup-floor", status=status, columns=columns, message=message, blocks=bool(below))]
-    if small := named(groups, "small"):
-        findings.append(Finding(code="subgroup-small", status="not-run", message=f"Too small to test: {small}."))
-    return findings
-
-
-def check_periods(periods: tuple[Slice, ...]) -> list[Finding]:
-    if not periods:
-        return []
-    if below := named(periods, "below"):
-        status, message = "suspect", f"The model is shown to be worse than the baseline in {below}."
-    elif tested := sum(period.status != "small" for period in periods):
-        status, message = "passed", f"None of {tested} periods is shown to be worse than the baseline."
-    else:
-        status, message = "not-run", "No period has enough holdout rows to be tested."
-    return [Finding(code="time-periods", status=status, message=message)]
+    def ordered(self, order: Order, level: float, weak_share: float) -> dict[str, Any]:
+        """Nothing in an experiment: a row's own effect is never seen, so no pair can be said to be in order."""
+        if self.outcomes.treatment is not None:
+            return {}
+        concordance = order.spread.around(order.value, level).within(0, 1)
+        return {"concordance": concordance, "elsewhere": order.elsewhere, "weak": order.is_weak(level, weak_share)}

@@ -13,6 +13,9 @@ class Estimate(Frozen):
     low: float
     high: float
 
+    def within(self, least: float, most: float) -> "Estimate":
+        return Estimate(value=self.value, low=max(self.low, least), high=min(self.high, most))
+
     def __format__(self, sign: str) -> str:
         """`0.812 (0.794 to 0.830)`, with enough places to show the interval's width; `+` signs each figure."""
         places = min(max(1 - math.floor(math.log10((self.high - self.low or 0.02) / 2)), 0), 8)

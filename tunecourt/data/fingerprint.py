@@ -33,3 +33,24 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
 def row_marks(frame: pd.DataFrame, rows: np.ndarray) -> dict[str, np.ndarray]:
     """By column, 16 bits for each of these rows: enough to match whole rows, too few to spell out a value."""
     return {name: cell_hashes(frame[name].iloc[rows]).astype(np.uint16) for name in frame.columns}
+
+
+def row_keys(features: np.ndarray, *more: np.ndarray | None) -> np.ndarray:
+    """A 64-bit hash of each row's features, and of its entries in `more`."""
+    keys = np.zeros(len(features), dtype=np.uint64)
+    for column in features.T:
+        keys = _mixed(keys, np.where(np.isnan(column), np.float32("nan"), column + 0).view(np.uint32))
+    for values in more:
+        keys = keys if values is None else _mixed(keys, _bits(values))
+    return keys
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    plain = {"M": "datetime64[us]", "u": "uint64"}.get(values.dtype.kind, "float64")
+    return values.astype(plain).view(np.uint64)
+
+
+def _mixed(keys: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    keys = (keys ^ bits) * np.uint64(0x9E3779B97F4A7C15)
+    keys = (keys ^ keys >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    return keys ^ keys >> np.uint64(29)

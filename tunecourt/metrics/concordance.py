@@ -14,6 +14,16 @@ def dense_ranks(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
+def bands(values: np.ndarray, most: int) -> np.ndarray:
+    """Ranks of at most `most` bands of about equal size, none of which splits a tie."""
+    ranks = dense_ranks(values)
+    if ranks.max() < most:
+        return ranks
+    counts = np.bincount(ranks)
+    # By its middle, so that a value held by most rows cannot swallow the few beside it.
+    return dense_ranks((2 * np.cumsum(counts) - counts) * most // (2 * len(values)))[ranks]
+
+
 def percentiles(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each row's weighted mid-rank, between 0 and 1."""
     mass = np.bincount(ranks, weights)

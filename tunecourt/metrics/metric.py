@@ -69,6 +69,16 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.maximize else -1
 
+    @property
+    def top_share(self) -> float:
+        """The top that a decision acts on: the metric's own, else a tenth."""
+        return self.argument if self.family in _AT_TOP and self.argument else 0.1
+
+    @property
+    def effort(self) -> int:
+        """Roughly what one evaluation costs, as a multiple of AUC's."""
+        return 5 if self.family == "kendall" else 1
+
     def prepare(self, outcomes: Outcomes, score: np.ndarray) -> Weighted:
         """The metric as a function of row weights; NaN where it is undefined."""
         if not np.isfinite(score).all():
@@ -83,7 +93,7 @@ class Metric:
         """A score's interval, cut to the values that the metric can take."""
         least = 0.0 if self.family not in ("kendall", "spearman", "qini", "uplift", "profit") else -np.inf
         most = 1.0 if self.family in ("auc", "aucpr", "kendall", "spearman", "gain", "ndcg") else np.inf
-        return Estimate(value=estimate.value, low=max(estimate.low, least), high=min(estimate.high, most))
+        return estimate.within(least, most)
 
     def check_suits(self, outcomes: Outcomes, two_valued: bool) -> None:
         """Refuse a metric that means nothing for these outcomes."""

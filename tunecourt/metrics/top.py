@@ -20,6 +20,11 @@ def _selection(score: np.ndarray, share: float) -> Callable[[np.ndarray], np.nda
     return selected
 
 
+def selected_shares(outcomes: Outcomes, score: np.ndarray, share: float) -> np.ndarray:
+    """For each row, 1 in the top, 0 outside it, and a fraction if it is tied at the cut."""
+    return _selection(score, share)(outcomes.weights) / np.maximum(outcomes.weights, 1e-300)
+
+
 def gain(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
     """The share of the target's total that the top holds."""
     selected = _selection(score, share)

@@ -112,7 +112,7 @@ def _compared(
 
     baseline, untuned = experiment.baseline(), untuned_ranker(experiment.problem, plan.contract)
     rankers = {name: [searched.ranker for searched in repeated] for name, repeated in searches.items()}
-    hearing = open_holdout(experiment, (ranker for repeated in rankers.values() for ranker in repeated), baseline)
+    hearing = open_holdout(experiment, (ranker for repeated in rankers.values() for ranker in repeated), baseline.name)
     pairs = [(name, "random") for name in strategies if name != "random"] + [(_ADVISED, "BO")] * (_ADVISED in arms)
     scored, contrasts = contest(hearing, baseline, untuned, rankers, pairs)
     curves = {name: tuple(_curve(s.trials, plan.goal) for s in repeated) for name, repeated in searches.items()}

@@ -1,25 +1,39 @@
-"""Open the holdout for frozen models, and count the look."""
+"""Open rows for the judge, and count the look."""
 
 import hashlib
 import json
+import platform
 from collections.abc import Iterable
 from functools import partial
+from importlib.metadata import version
 
-from tunecourt.audits.baseline import Baseline
+from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.judge import Hearing
+from tunecourt.audits.training import Training
+from tunecourt.core.contract import Contract
 from tunecourt.models.ranker import Ranker
 from tunecourt.store.ledger import count_look
 from tunecourt.workflows.experiment import Experiment
 
 _TERMS_OF_A_LOOK = {"metric", "positive", "first", "weight", "margin", "cost", "groups"}
 _TERMS_OF_A_LOOK |= {"min_gain", "min_score", "group_floor"}
+_LIBRARIES = ("tunecourt", "xgboost", "optuna", "botorch", "numpy", "pandas")
 
 
-def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: Baseline) -> Hearing:
-    terms = experiment.contract.model_dump(mode="json", include=_TERMS_OF_A_LOOK)
-    subject = hashlib.sha256(json.dumps([terms, baseline.name], sort_keys=True).encode())
-    for ranker in rankers:
-        for model in ranker.models:
-            subject.update(model.to_bytes())
-    rows, look = experiment.holdout.open(partial(count_look, experiment.contract.target, subject.digest()))
-    return Hearing(experiment.problem, rows, look)
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+
+
+def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: Iterable[bytes]) -> tuple[Rows, int]:
+    terms = contract.model_dump(mode="json", include=_TERMS_OF_A_LOOK)
+    subject = hashlib.sha256(json.dumps([terms, baseline], sort_keys=True).encode())
+    for model in models:
+        subject.update(model)
+    return sealed.open(partial(count_look, contract.target, subject.digest()))
+
+
+def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: str) -> Hearing:
+    models = (model.to_bytes() for ranker in rankers for model in ranker.models)
+    rows, look = look_at(experiment.holdout, experiment.contract, baseline, models)
+    problem = experiment.problem
+    return Hearing(problem.metric, problem.schema, rows, look, Training.of(problem), problem)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tunecourt.audits.training import Training
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Plan
 from tunecourt.data.fingerprint import fingerprint
@@ -50,7 +51,7 @@ def refit(
         folder.write_plan(refit_plan)
         folder.write_contract(plan.contract)
         ranker, champion = freeze(problem, plan, members)
-        folder.write_model(ranker.to_files())
+        folder.write_model(ranker.to_files() | Training.of(problem).to_files())
         changes = {"plan": refit_plan, "champion": champion, "refit_rows": rows, "importance": ranker.importance()}
         publish(folder, record := record.model_copy(update=changes))
     return Run(folder.path, record)

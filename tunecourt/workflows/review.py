@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tunecourt.audits.judge import level_of, showable_gain
+from tunecourt.audits.decision import level_of, showable_gain
 from tunecourt.audits.leakage import weigh_suspicions
-from tunecourt.audits.resampling import DRAWS, clusters, resample
+from tunecourt.audits.resampling import resample
 from tunecourt.audits.search import chance_of_top, trials_for_top
 from tunecourt.core.contract import Contract
 from tunecourt.core.reviews import Budget, Review
@@ -45,7 +45,7 @@ def review(data: Table | Contract, **terms: Any) -> Review:
         baseline.score(problem.examples.features[rows], experiment.rule.values[rows]),
     )
     statistics = [problem.metric.prepare(outcomes, ranking) for ranking in rankings]
-    ours, theirs = resample(statistics, outcomes.weights, clusters(outcomes), DRAWS // 2)
+    ours, theirs = resample(statistics, outcomes, 200)
     gain = showable_gain(ours.gain_over(theirs, 1).estimate(level_of(1))) * (len(rows) / plan.split.holdout_rows) ** 0.5
 
     fits = CrossValidation(problem).expected_fits(contract.budget)

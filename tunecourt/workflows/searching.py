@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tunecourt.audits.slices import group_parts, period_parts
+from tunecourt.audits.slices import group_cuts, period_cuts
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Member, Plan
@@ -93,12 +91,12 @@ def untuned_ranker(problem: Problem, contract: Contract) -> Ranker:
 
 
 def _penalties(problem: Problem, contract: Contract) -> Penalties:
-    parts = []
+    cuts = []
     if contract.instability and contract.instability_over == "groups":
-        parts = group_parts(problem.outcomes)
+        cuts = group_cuts(problem.outcomes)
     elif contract.instability and contract.instability_over == "periods":
-        parts = period_parts(problem.outcomes, _PERIODS_OF_INSTABILITY)
-    masks = tuple(np.isin(np.arange(len(problem.outcomes)), rows) for _, _, rows in parts)
+        cuts = period_cuts(problem.outcomes, _PERIODS_OF_INSTABILITY)
+    masks = tuple(cut.codes == code for cut in cuts for code in range(len(cut.labels)))
     return Penalties(contract.instability, contract.complexity, masks)
 
 

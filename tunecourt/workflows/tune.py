@@ -1,10 +1,13 @@
 """The main job."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
-from tunecourt.audits.judge import judge
+from tunecourt.audits.judge import Evidence, judge
 from tunecourt.audits.leakage import weigh_suspicions
+from tunecourt.audits.stability import EarlierScore, refits
+from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.models.ranker import Ranker
@@ -14,7 +17,7 @@ from tunecourt.optimizer.strategy import Setting
 from tunecourt.report.pages import run_pages
 from tunecourt.report.progress import Progress
 from tunecourt.store.folder import RunFolder
-from tunecourt.workflows.court import open_holdout
+from tunecourt.workflows.court import open_holdout, versions
 from tunecourt.workflows.experiment import Experiment, prepare
 from tunecourt.workflows.planning import planned
 from tunecourt.workflows.request import Table, read_request
@@ -66,7 +69,7 @@ def _search(
     experiment: Experiment, plan: Plan, strategy: Any, folder: RunFolder, progress: Progress
 ) -> tuple[RunRecord, Ranker]:
     searched = run_search(experiment.problem, plan, strategy, folder.study, progress)
-    folder.write_model(searched.ranker.to_files())
+    folder.write_model(searched.ranker.to_files() | Training.of(experiment.problem).to_files())
     importance = searched.ranker.importance()
     suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], importance, experiment.kept)
     front = pareto_front(searched.trials, plan.goal) if plan.goal.also_minimize else []
@@ -81,13 +84,29 @@ def _search(
         findings=(*suspicions, *scrutiny.findings),
         effects=scrutiny.effects,
         search_seconds=searched.seconds,
+        versions=versions(),
     )
     return record, searched.ranker
 
 
 def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunRecord:
-    contract, baseline = experiment.contract, experiment.baseline()
-    untuned = untuned_ranker(experiment.problem, contract)
-    hearing = open_holdout(experiment, [champion], baseline)
-    verdict, findings = judge(hearing, contract, champion, untuned, baseline, record.all_findings)
+    contract, problem, baseline = experiment.contract, experiment.problem, experiment.baseline()
+    untuned, best = untuned_ranker(problem, contract), record.champion[0]
+    retrained = [replace(champion, models=(model,)) for model in (champion.models[0], *refits(problem, best))]
+    validated = record.trials[best.trial].measures["metric"]
+    hearing = open_holdout(experiment, [champion], baseline.name)
+    rows = hearing.rows
+    prediction = champion.predict(rows.features)
+    evidence = Evidence(
+        scores=champion.score(prediction, rows.outcomes.margin, rows.outcomes.cost),
+        baseline_name=baseline.name,
+        baseline=baseline.score(rows.features, rows.rule),
+        predicts=champion.recipe.predicts,
+        prediction=prediction,
+        untuned=hearing.scores(untuned),
+        refits=[hearing.scores(ranker) for ranker in retrained],
+        earlier_score=EarlierScore(validated, sum(len(fold[1]) for fold in problem.folds), "in validation"),
+        findings=record.all_findings,
+    )
+    verdict, findings = judge(hearing, contract, experiment.target, evidence)
     return record.model_copy(update={"verdict": verdict, "findings": (*record.findings, *findings)})

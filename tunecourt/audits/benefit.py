@@ -1,0 +1,53 @@
+"""What acting on the top of a ranking brings, in cases or money."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from tunecourt.audits.resampling import draws_for, resample
+from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.record import Target
+from tunecourt.core.verdict import Benefit, Rival
+from tunecourt.metrics.concordance import Weighted
+from tunecourt.metrics.top import profit, selected_shares
+
+_DRAWS = 200
+
+
+def cases(outcomes: Outcomes, share: float) -> np.ndarray:
+    """The rows that a ranking should find: the positives or, of other targets, those truly in the top `share`."""
+    target = outcomes.target
+    if np.isin(target, (0, 1)).all():
+        return target
+    return selected_shares(outcomes, target, share) * (target > target.min())
+
+
+def _unit(outcomes: Outcomes, target: Target) -> Literal["cases", "top-cases", "target", "money"]:
+    if outcomes.margin is not None or outcomes.cost is not None:
+        return "money"
+    if target.kind == "two-valued":
+        return "cases"
+    # A sum of grades, or of distances below the highest value, is no amount of anything.
+    is_amount = target.kind == "continuous" and target.reflected_about is None
+    return "target" if is_amount or outcomes.treatment is not None else "top-cases"
+
+
+def benefit(
+    outcomes: Outcomes, target: Target, share: float, rankings: tuple[np.ndarray, np.ndarray], name: str, level: float
+) -> Benefit | None:
+    """Of the champion's ranking and the baseline's, over all these rows. None where a top lacks an arm."""
+    unit = _unit(outcomes, target)
+    counted = replace(outcomes, target=cases(outcomes, share)) if unit == "top-cases" else outcomes
+
+    def total(ranking: np.ndarray) -> Weighted:
+        for_each_row = profit(counted, ranking, share)
+        return lambda weights: len(outcomes) * for_each_row(weights)
+
+    ours, theirs = resample([total(ranking) for ranking in rankings], outcomes, draws_for(4 * len(outcomes), _DRAWS))
+    if not (ours.is_defined and theirs.is_defined):
+        return None
+    baseline = Rival(name=name, score=theirs.estimate(level), gain=ours.gain_over(theirs, 1).estimate(level))
+    return Benefit(
+        unit=unit, incremental=outcomes.treatment is not None, champion=ours.estimate(level), baseline=baseline
+    )
