@@ -6,7 +6,7 @@ from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
 from tunecourt.core.space import is_number
 from tunecourt.core.trial import Goal, Trial
-from tunecourt.report import wording
+from tunecourt.report import glossary, wording
 from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Series, Table, Tone
 from tunecourt.report.wording import figure
 
@@ -57,7 +57,7 @@ def learning_curve(trials: Sequence[Trial], goal: Goal, quantity: str, chosen: C
         Series("stopped early", "ticks", numbers("stopped"), colour="grey"),
         Series("failed", "crosses", numbers("failed"), colour="red"),
     ]
-    plot = Plot(Axis("trial", whole=True), Axis(f"{quantity} ({wording.direction(goal.maximize)})"), series)
+    plot = Plot(Axis("trial", whole=True), Axis(f"{quantity} ({glossary.direction(goal.maximize)})"), series)
     rows = [
         (
             Cell(str(trial.number), trial.origin),

@@ -20,7 +20,7 @@ def status(history: Sequence[Trial], plan: Plan) -> str:
         return "starting"
     goal, contract = plan.goal, plan.contract
     values = [t.steps[-1].value for t in history if t.state == "complete" and goal.allows(t.measures)]
-    name = "J" if contract.instability or contract.complexity else contract.metric
+    name = wording.objective(contract)
     best = f"best {name} {wording.figure(max(values, key=lambda v: goal.sign * v))}" if values else "no score yet"
     spent = [trial.seconds + trial.suggestion_seconds for trial in history]
     # The first trial also builds the matrices and is never stopped, and one suggestion also loads torch.

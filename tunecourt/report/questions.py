@@ -2,19 +2,58 @@
 
 from tunecourt.core.audit import Audit
 from tunecourt.core.record import RunRecord
-from tunecourt.report import blocks, wording
-from tunecourt.report.document import Block, Document, Headline
+from tunecourt.report import wording
+from tunecourt.report.checks import unchecked
+from tunecourt.report.columns import left_out
+from tunecourt.report.decision import claims, decision
+from tunecourt.report.document import Document
+from tunecourt.report.gains import gains
+from tunecourt.report.reproduction import reproduce_audit, reproduce_plan
+from tunecourt.report.search import search
+from tunecourt.report.served import served
+from tunecourt.report.subject import Subject
 
 
 def run_document(record: RunRecord) -> Document:
-    verdict, plan = record.verdict, record.plan
-    lines = [wording.refit(record)] if record.refit_rows is not None else []
-    title = f"Verdict: {verdict.outcome}" if verdict else "No verdict: the holdout is sealed"
-    parts: list[Block] = [Headline(title, [*lines, *(verdict.reasons if verdict else ())])]
-    parts += blocks.learning_curve(record.trials, plan.goal, "validation score")
-    return Document(plan.contract.target, [*parts, blocks.findings_table(record.all_findings)])
+    subject, plan, verdict = Subject.of_run(record), record.plan, record.verdict
+    refit = record.refit_rows is not None
+    sections = [
+        decision(subject, [wording.refit(record)] if refit else []),
+        claims(subject),
+        gains(subject),
+        served(subject),
+        left_out(subject.excluded, wording.raised(subject.findings, "leak-"), subject.importance),
+        search(record),
+        unchecked(subject.findings, verdict.scope if verdict else "", sealed=not verdict),
+        reproduce_plan(plan, "tune", [] if verdict else [["--no-judge"]], record.versions, refit),
+    ]
+    title = f"A model that ranks {wording.purpose(plan.contract, plan.target)}"
+    return Document(title, sections, wording.provenance(plan, judged=bool(verdict)))
 
 
 def audit_document(audit: Audit) -> Document:
-    headline = Headline(f"Verdict: {audit.verdict.outcome}", audit.verdict.reasons)
-    return Document(audit.contract.target, [headline, blocks.findings_table(audit.findings)])
+    subject = Subject.of_audit(audit)
+    preface = "" if audit.run else "These could not be the baseline. Which columns the score itself uses is unknown."
+    sections = [
+        decision(subject),
+        claims(subject),
+        gains(subject),
+        served(subject),
+        left_out(
+            subject.excluded,
+            wording.raised(subject.findings, "leak-"),
+            subject.importance,
+            preface * bool(audit.excluded),
+        ),
+        unchecked(subject.findings, audit.verdict.scope),
+        reproduce_audit(audit),
+    ]
+    audited = (
+        f"the model of the run {wording.file_name(audit.run)}"
+        if audit.run
+        else f"the scores in the column {audit.score}"
+    )
+    source = f" of {wording.file_name(audit.contract.data)}" if audit.contract.data else ""
+    title = f"An audit of a ranking {wording.purpose(audit.contract, audit.target)}"
+    rows = wording.count(audit.verdict.rows, subject.row)
+    return Document(title, sections, f"Tunecourt judged {audited} on {rows}{source}.")

@@ -11,11 +11,16 @@ from tunecourt.core.audit import Audit
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
 from tunecourt.core.reviews import Comparison, Review
-from tunecourt.core.verdict import Slice
+from tunecourt.core.verdict import Verdict
 from tunecourt.report import wording
+from tunecourt.report.benefit import benefit_answer
+from tunecourt.report.checks import tally
+from tunecourt.report.decision import claims_answer
+from tunecourt.report.served import served_answer
+from tunecourt.report.subject import Subject
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
-_MOST_ROWS = 6
+_MOST_ROWS, _MOST_FINDINGS = 6, 4
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -50,51 +55,79 @@ def finding_rows(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     return [(finding.status, finding.message) for finding in wording.by_urgency(tuple(findings))]
 
 
-def _spread(slices: Sequence[Slice]) -> str:
-    tested = sorted(((item.score.value, item) for item in slices if item.score), key=lambda pair: pair[0])
-    if not tested:
-        return f"{len(slices)}, all too small to test"
-    ends = dict.fromkeys(f"{wording.figure(v)} ({item.column} {item.label})" for v, item in (tested[0], tested[-1]))
-    return f"{' to '.join(ends)}; {len(tested)} of {len(slices)} large enough to test"
+def _verdict(subject: Subject, verdict: Verdict) -> list[RenderableType]:
+    rivals = filter(None, (*verdict.baselines, verdict.untuned))
+    rows = [(subject.name, f"{verdict.score}", ""), *((subject.called(r), f"{r.score}", f"{r.gain:+}") for r in rivals)]
+    header = (
+        f"On {wording.count(verdict.rows, subject.row)}",
+        subject.metric,
+        wording.capital(f"{subject.name}'s gain"),
+    )
+    headline = plain(f"Verdict: {verdict.outcome.upper()}", f"bold {_COLOURS[verdict.outcome]}")
+    return [headline, *map(plain, verdict.reasons), "", table(rows, header)]
+
+
+def _facts(subject: Subject) -> list[tuple[str, str]]:
+    """A fact with no text is not shown."""
+    facts = []
+    if verdict := subject.verdict:
+        facts = [
+            ("Benefit", benefit_answer(subject, verdict, verdict.benefit) if verdict.benefit else ""),
+            ("May claim", claims_answer(verdict) if verdict.claims else ""),
+            ("Groups", served_answer(subject, verdict)[0]),
+            ("Holdout", wording.look(verdict.look, verdict.level)),
+            ("Tuning", verdict.tuning or ""),
+        ]
+    facts.append(("Rests on", wording.rests_on(subject.importance)))
+    return [*facts, ("Left out", wording.left_out_of(subject.excluded, _MOST_ROWS))]
+
+
+def _notable(subject: Subject) -> list[tuple[str, str]]:
+    """The findings that the lines above have not told, and a count of the rest."""
+    said = subject.verdict.reasons if subject.verdict else ()
+    raised = [f for f in wording.raised(subject.findings, "") if f.message not in said]
+    notable = finding_rows(finding for finding in raised if not finding.code.startswith("subgroup-"))
+    more = f"{wording.count(len(notable) - _MOST_FINDINGS, 'more finding')} in the report. "
+    return [*notable[:_MOST_FINDINGS], ("Checks", more * (len(notable) > _MOST_FINDINGS) + tally(subject.findings))]
+
+
+def _report(path: Path) -> list[RenderableType]:
+    return ["", plain(f"Report: {path / 'report.html'}")]
+
+
+def _run(record: RunRecord, findings: Sequence[tuple[str, str]]) -> list[RenderableType]:
+    subject = Subject.of_run(record)
+    parts: list[RenderableType] = [] if record.refit_rows is None else [plain(wording.refit(record), "bold yellow")]
+    facts = _facts(subject)
+    if record.verdict:
+        parts += _verdict(subject, record.verdict)
+    else:
+        parts.append(plain("Verdict: none. The holdout is sealed; run without --no-judge to open it.", "bold"))
+        best = wording.figure(record.trials[record.champion[0].trial].measures["metric"])
+        facts.insert(0, ("Validation", f"{subject.metric} {best}, which flatters: it chose the trial"))
+    facts += [("Search", wording.search(record)), ("Best trial", wording.configuration(record.best_params))]
+    parts += ["", table(fact for fact in (*facts, *findings) if fact[1])]
+    if record.front:
+        names = ("metric", *record.plan.goal.also_minimize)
+        front = [[str(n), *(wording.figure(record.trials[n].measures[m]) for m in names)] for n in record.front]
+        parts += ["", table(front, ("Pareto front: trial", *names))]
+    return parts
 
 
 def run_summary(record: RunRecord, path: Path) -> list[RenderableType]:
-    plan, verdict = record.plan, record.verdict
-    parts: list[RenderableType] = [] if record.refit_rows is None else [plain(wording.refit(record), "bold yellow")]
-    facts = []
-    if verdict:
-        parts.append(plain(f"Verdict: {verdict.outcome.upper()}", f"bold {_COLOURS[verdict.outcome]}"))
-        parts += [*(plain(reason) for reason in verdict.reasons), ""]
-        header = (f"On {verdict.rows:,} holdout rows", plan.contract.metric or "", "The champion's gain")
-        parts.append(table(wording.rivals(verdict), header))
-        facts += [("Tuning", verdict.tuning or ""), ("Holdout", wording.look(verdict.look, verdict.level))]
-        sliced = {"Groups": verdict.groups, "Periods": verdict.periods, "Entities": verdict.entities}
-        facts += [(title, _spread(slices)) for title, slices in sliced.items() if slices]
-    else:
-        parts.append(plain("Verdict: none. The holdout is sealed; run without --no-judge to open it.", "bold"))
-        best = record.trials[record.champion[0].trial].measures["metric"]
-        facts.append(
-            ("Validation", f"{plan.contract.metric} {wording.figure(best)}, which flatters: it chose the trial")
-        )
-    facts += [("Rests on", wording.rests_on(record)), ("Search", wording.search(record))]
-    facts.append(("Best trial", wording.configuration(record.best_params)))
-    if plan.excluded:
-        facts.append(("Left out", wording.left_out(plan, _MOST_ROWS)))
-    said = verdict.reasons if verdict else ()
-    notable = finding_rows(
-        finding
-        for finding in record.all_findings
-        if finding.status != "passed" and finding.message not in said and not finding.code.startswith("subgroup-")
-    )
-    facts += notable[:_MOST_ROWS] + [("", f"and {len(notable) - _MOST_ROWS} more findings")] * (
-        len(notable) > _MOST_ROWS
-    )
-    parts += ["", table(facts)]
-    if record.front:
-        names = ("metric", *plan.goal.also_minimize)
-        front = [[str(n), *(wording.figure(record.trials[n].measures[m]) for m in names)] for n in record.front]
-        parts += ["", table(front, ("Pareto front: trial", *names))]
-    return [*parts, "", plain(f"Report: {path / 'report.html'}")]
+    return [*_run(record, _notable(Subject.of_run(record))), *_report(path)]
+
+
+def run_audit(record: RunRecord, path: Path) -> list[RenderableType]:
+    """The summary with every finding and its code, the passed ones too."""
+    checks = [(finding.status, finding.code, finding.message) for finding in wording.by_urgency(record.all_findings)]
+    return [*_run(record, ()), "", table(checks, ("Status", "Check", "What it found")), *_report(path)]
+
+
+def audit_summary(audit: Audit, path: Path) -> list[RenderableType]:
+    subject = Subject.of_audit(audit)
+    facts = (fact for fact in (*_facts(subject), *_notable(subject)) if fact[1])
+    return [*_verdict(subject, audit.verdict), "", table(facts), *_report(path)]
 
 
 def review_summary(review: Review) -> list[RenderableType]:
@@ -109,16 +142,6 @@ def review_summary(review: Review) -> list[RenderableType]:
     lines = wording.arithmetic(review.budget, plan.contract.metric or "", review.baseline)
     facts += [("" if index else "Budget", line) for index, line in enumerate(lines)]
     return [table(facts), "", table(finding_rows(plan.findings))]
-
-
-def run_audit(record: RunRecord, path: Path) -> list[RenderableType]:
-    *summary, report = run_summary(record, path)
-    return [*summary, table(finding_rows(record.all_findings)), "", report]
-
-
-def audit_summary(audit: Audit, path: Path) -> list[RenderableType]:
-    lines = [f"Verdict: {audit.verdict.outcome.upper()}", *audit.verdict.reasons]
-    return [*map(plain, lines), table(finding_rows(audit.findings)), plain(f"Report: {path / 'report.html'}")]
 
 
 def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableType]:
@@ -141,4 +164,4 @@ def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableTyp
     facts = [("Holdout", wording.look(comparison.look, comparison.level))]
     facts += finding_rows(finding for finding in comparison.findings if finding.status != "passed")[:_MOST_ROWS]
     sentences = [plain(contrast.sentence, "" if n else "bold") for n, contrast in enumerate(comparison.contrasts)]
-    return [*sentences, "", table(rows, header), "", table(facts), "", plain(f"Report: {path / 'report.html'}")]
+    return [*sentences, "", table(rows, header), "", table(facts), *_report(path)]

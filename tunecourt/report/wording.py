@@ -1,13 +1,18 @@
-"""Phrases that the terminal and the HTML page share."""
+"""Phrases that the terminal and the pages share."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PureWindowsPath
 
+from tunecourt.core.contract import Contract
 from tunecourt.core.finding import Finding
-from tunecourt.core.record import Plan, RunRecord
+from tunecourt.core.record import Plan, RunRecord, Target
 from tunecourt.core.reviews import Budget
+from tunecourt.core.schema import LeftOut
 from tunecourt.core.space import Params, Value
-from tunecourt.core.verdict import Verdict
+from tunecourt.core.verdict import Estimate
 
+SEALED = "Not known while the holdout is sealed."
 _URGENCY = ("failed", "suspect", "not-run", "passed")
 
 
@@ -21,8 +26,68 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def direction(maximize: bool) -> str:
-    return f"{'higher' if maximize else 'lower'} is better"
+def middle(estimate: Estimate, sign: str = "") -> str:
+    return format(estimate, sign).partition(" ")[0]
+
+
+def span(estimate: Estimate, sign: str = "") -> str:
+    return format(estimate, sign).partition(" ")[2].strip("()")
+
+
+def like(value: float, estimate: Estimate) -> str:
+    """With as many places as the estimate beside it."""
+    return middle(estimate.model_copy(update={"value": value}))
+
+
+def share(part: float) -> str:
+    return f"{100 * part:.3g}%"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def some(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
+    return separator.join(items[:most]) + (f" and {len(items) - most:,} more" if most and len(items) > most else "")
+
+
+def file_name(path: str) -> str:
+    """A report is made to be passed on, so it names files without their folders, whichever system wrote the path."""
+    return PureWindowsPath(path).name
+
+
+def objective(contract: Contract) -> str:
+    return "J" if contract.instability or contract.complexity else contract.metric or ""
+
+
+def purpose(contract: Contract, target: Target) -> str:
+    """What follows "ranks"."""
+    if contract.treatment:
+        return (
+            f"by how much {contract.treatment} {'raises' if contract.first == 'high' else 'lowers'} {contract.target}"
+        )
+    if target.kind != "two-valued":
+        return f"by {contract.target}, {contract.first}est first"
+    if contract.first == "high" and target.positive in ("1", "True", "true"):
+        return f"by {contract.target}"
+    return f"by {contract.target} {'=' if contract.first == 'high' else 'other than'} {target.positive}"
+
+
+def provenance(plan: Plan, judged: bool) -> str:
+    source, summary = f" of {file_name(plan.contract.data)}" if plan.contract.data else "", plan.split
+    return (
+        f"Tunecourt tuned on {summary.development_rows:,} rows{source} and {'judged on' if judged else 'set aside'} "
+        f"{summary.holdout_rows:,} others, the holdout: {summary.description}."
+    )
+
+
+def raised(findings: Iterable[Finding], *families: str) -> list[Finding]:
+    """The checks of these families that found something."""
+    return [f for f in findings if f.code.startswith(families) and f.status in ("failed", "suspect")]
 
 
 def setting(value: Value) -> str:
@@ -45,24 +110,36 @@ def split(plan: Plan) -> str:
     )
 
 
+def by_reason(excluded: Iterable[LeftOut]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for item in excluded:
+        columns.setdefault(item.reason, []).append(item.column)
+    return columns
+
+
+def left_out_of(excluded: Iterable[LeftOut], most: int | None = None) -> str:
+    return "; ".join(f"{some(names, most)} ({reason})" for reason, names in by_reason(excluded).items())
+
+
 def left_out(plan: Plan, most: int | None = None) -> str:
-    by_reason: dict[str, list[str]] = {}
-    for item in plan.excluded:
-        by_reason.setdefault(item.reason, []).append(item.column)
-    return "; ".join(
-        f"{', '.join(names[:most])}{f' and {len(names) - most} more' if most and len(names) > most else ''} ({reason})"
-        for reason, names in by_reason.items()
+    return left_out_of(plan.excluded, most)
+
+
+def _confidence(level: float) -> str:
+    return f"{100 * (1 - 2 * level):.4g}%"
+
+
+def ranges(number: int, level: float) -> str:
+    """What a look means for the intervals, to a reader who has met neither."""
+    wider = " Each further look widens the ranges, so that trying again cannot buy a pass." * (number > 1)
+    return (
+        f"A range is a {_confidence(level)} confidence interval: the values that these rows cannot rule out. "
+        f"This is look {number} at these rows.{wider}"
     )
 
 
 def look(number: int, level: float) -> str:
-    return f"Look {number} at these rows; intervals are {100 * (1 - 2 * level):.4g}%."
-
-
-def rivals(verdict: Verdict) -> list[tuple[str, str, str]]:
-    """Rows of name, score and the champion's gain."""
-    others = [(r.name, f"{r.score}", f"{r.gain:+}") for r in (*verdict.baselines, verdict.untuned) if r]
-    return [("the champion", f"{verdict.score}", ""), *others]
+    return f"Look {number} at these rows; intervals are {_confidence(level)}."
 
 
 def search(record: RunRecord) -> str:
@@ -71,13 +148,13 @@ def search(record: RunRecord) -> str:
     numbers = [str(member.trial) for member in record.champion]
     champion = f"trial {numbers[0]}" if len(numbers) == 1 else f"the mean of trials {', '.join(numbers)}"
     fits = sum(trial.fits for trial in record.trials)
-    spent = f"{len(record.trials)} trials ({counts}), {fits} fits, {record.search_seconds:.1f} s"
-    return f"{spent}. The champion is {champion}."
+    spent = f"{count(len(record.trials), 'trial')} ({counts}), {count(fits, 'fit')}, {record.search_seconds:.1f} s"
+    return f"{spent}. The model is {champion}."
 
 
-def rests_on(record: RunRecord) -> str:
-    leading = [(column, share) for column, share in record.importance.items() if share][:5]
-    return ", ".join(f"{column} ({share:.0%})" for column, share in leading) or "no column"
+def rests_on(importance: Mapping[str, float]) -> str:
+    leading = [(column, part) for column, part in importance.items() if part][:5]
+    return ", ".join(f"{column} ({part:.0%})" for column, part in leading)
 
 
 def refit(record: RunRecord) -> str:

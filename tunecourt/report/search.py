@@ -1,0 +1,75 @@
+"""Did the search help: its trials, its parameters' effects, its Pareto front and the LLM's advice."""
+
+from tunecourt.core.advice import Advice
+from tunecourt.core.record import Plan, RunRecord
+from tunecourt.report import glossary, wording
+from tunecourt.report.blocks import effect_charts, findings_table, learning_curve
+from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Section, Series, Table, Tone
+from tunecourt.report.gains import standing
+from tunecourt.report.wording import figure
+
+
+def search(record: RunRecord) -> Section:
+    plan, verdict, chosen = record.plan, record.verdict, [member.trial for member in record.champion]
+    quantity = f"validation {wording.objective(plan.contract)}"
+    text = (
+        f"{wording.search(record)} A trial tests one setting of the model on the development rows. "
+        "These validation scores chose the model, so they flatter it."
+    )
+    blocks: list[Block] = [Paragraph(text + f" {glossary.OBJECTIVE}" * (quantity == "validation J"))]
+    blocks += learning_curve(record.trials, plan.goal, quantity, chosen)
+    blocks.append(findings_table(wording.raised(record.all_findings, "search-", "space-", "advice-")))
+    blocks.append(Section("What each parameter does", [*effect_charts(record.effects, quantity), space_table(plan)]))
+    if record.front:
+        blocks.append(_front(record, quantity))
+    members = [(str(m.trial), f"{m.trees:,}", wording.configuration(m.params)) for m in record.champion]
+    blocks.append(Section("The chosen settings", [Table(("Trial", "Trees", "Settings"), members)]))
+    if plan.advice:
+        blocks.append(advice_section(plan.advice))
+    tone: Tone = "good" if verdict and verdict.untuned and standing(verdict.untuned.gain)[1] == "good" else ""
+    return Section("Did the search help?", blocks, (verdict.tuning or "") if verdict else wording.SEALED, tone)
+
+
+def space_table(plan: Plan) -> Table:
+    rows = [(parameter.name, parameter.describe()) for parameter in plan.regions[-1].parameters]
+    return Table(("Parameter", "Values"), rows, "The space that was searched")
+
+
+def _front(record: RunRecord, quantity: str) -> Section:
+    measures, complete = record.plan.goal.also_minimize, [t for t in record.trials if t.state == "complete"]
+    front, beaten = ([t for t in complete if (t.number in record.front) == side] for side in (True, False))
+    chosen = [t for t in complete if t.number in {member.trial for member in record.champion}]
+
+    def plot(measure: str) -> Plot:
+        x, y = ({t.number: t.measures[measure] for t in complete}, {t.number: t.steps[-1].value for t in complete})
+        series = [
+            Series(name, mark, [x[t.number] for t in trials], [y[t.number] for t in trials], colour=colour)  # type: ignore[arg-type]
+            for name, mark, trials, colour in (
+                ("beaten on every count", "dots", beaten, "grey"),
+                ("Pareto front", "dots", front, 0),
+                ("chosen", "rings", chosen, 1),
+            )
+        ]
+        axis = Axis(f"{glossary.MEASURES.get(measure, measure)}, lower is better", log=measure == "size")
+        return Plot(axis, Axis(f"{quantity} ({glossary.direction(record.plan.goal.maximize)})"), series)
+
+    rows = [(str(t.number), figure(t.steps[-1].value), *(figure(t.measures[m]) for m in measures)) for t in front]
+    caption = "No other trial beats those on the Pareto front on every count at once."
+    table = Table(("Trial on the front", quantity, *measures), rows)
+    return Section("The trade-off", [Chart(caption, [*map(plot, measures)], None), table])
+
+
+def advice_section(advice: Advice) -> Section:
+    rows = [
+        (
+            Cell(ruling.subject, ruling.kind),
+            ruling.rationale,
+            Cell("accepted", ruling.reason, "good") if ruling.accepted else Cell("rejected", ruling.reason, "bad"),
+        )
+        for ruling in advice.rulings
+    ]
+    text = (
+        f"A language model ({advice.model}) saw column names and aggregates of the development rows, and offered "
+        f"{wording.count(len(rows), 'item')} of advice. Code ruled on each. Its reasons are quoted, not checked."
+    )
+    return Section("The LLM's advice", [Paragraph(text), Table(("Item", "The LLM's reason", "Ruling"), rows)])
