@@ -33,7 +33,7 @@ def remembered(name: str, measure: Callable[[], Any]) -> Any:
 def task_of(data: Table, **terms: Any) -> Task:
     """The rows as Tunecourt would tune on them; its holdout is the test set."""
     experiment = prepare(read_request(data, terms))
-    problem, (test, _) = experiment.problem, experiment.holdout.open(lambda marks: 0)
+    problem, (test, _) = experiment.problem, experiment.holdout.open(lambda *_: 0)
     examples, everyone = problem.examples, np.arange(len(problem.outcomes))
     return {
         "features": examples.training_features(everyone),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tunecourt.core.contract import Contract as Contract
     from tunecourt.core.errors import InputError as InputError
+    from tunecourt.workflows.audit import audit as audit
     from tunecourt.workflows.compare import compare as compare
     from tunecourt.workflows.optimize import optimize as optimize
     from tunecourt.workflows.refit import refit as refit
@@ -18,6 +19,7 @@ _HOMES = {
     "Contract": "core.contract",
     "InputError": "core.errors",
     "Run": "workflows.run",
+    "audit": "workflows.audit",
     "compare": "workflows.compare",
     "load": "workflows.run",
     "optimize": "workflows.optimize",

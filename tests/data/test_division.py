@@ -10,7 +10,7 @@ from tunecourt.data.split import Timeline, forward_folds, latest_period, stratif
 
 
 def sides(prepared):
-    return prepared.problem.outcomes, prepared.holdout.open(lambda marks: 1)[0].outcomes
+    return prepared.problem.outcomes, prepared.holdout.open(lambda *_: 1)[0].outcomes
 
 
 @given(st.lists(st.integers(0, 30), min_size=20, max_size=80).filter(lambda t: len(set(t)) > 2), st.integers(0, 4))

@@ -56,7 +56,7 @@ def test_doubtful_terms_are_refused_before_a_folder_is_claimed(customers, tmp_pa
 def test_a_stray_cell_does_not_stop_a_run_by_falling_in_the_holdout():
     frame = amounts().astype({"spend": object})
     frame.loc[len(frame) - 1, "spend"] = "refused"
-    rows, _ = experiment(frame, target="amount", time="date").holdout.open(lambda marks: 1)
+    rows, _ = experiment(frame, target="amount", time="date").holdout.open(lambda *_: 1)
     assert np.isnan(rows.features[-1, 2])
     assert np.isnan(rows.features[:, 2]).sum() == 1
 

@@ -35,8 +35,8 @@ class SealedHoldout:
     marks: dict[str, np.ndarray]
     """By which the ledger knows these rows again."""
 
-    def open(self, count_look: Callable[[dict[str, np.ndarray]], int]) -> tuple[Rows, int]:
-        look = count_look(self.marks)
+    def open(self, count_look: Callable[[dict[str, np.ndarray], np.ndarray | None], int]) -> tuple[Rows, int]:
+        look = count_look(self.marks, self._rows.outcomes.time)
         return self._rows, look
 
 

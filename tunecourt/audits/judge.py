@@ -90,7 +90,7 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
     metric, outcomes, level, ours = hearing.metric, hearing.rows.outcomes, hearing.level, evidence.scores
     score, baselines, untuned = _rivals(hearing, evidence)
     slicer = slices.Slicer(metric, outcomes, ours, evidence.baseline)
-    sliced, of_slices = _sliced(hearing, slicer, contract.group_floor)
+    sliced, of_slices = judge_slices(hearing, slicer, contract.group_floor)
     prediction = ours if evidence.prediction is None else evidence.prediction
     calibration, of_calibration = check_calibration(outcomes, prediction, evidence.predicts)
     census = hearing.training.census if hearing.training else None
@@ -150,7 +150,7 @@ def _rivals(hearing: Hearing, evidence: Evidence) -> tuple[Resampled, tuple[Riva
     return score, tuple(sorted(rivals.values(), key=lambda rival: rival.gain.low)), untuned
 
 
-def _sliced(hearing: Hearing, slicer: slices.Slicer, floor: float | None) -> tuple[dict[str, Any], list[Finding]]:
+def judge_slices(hearing: Hearing, slicer: slices.Slicer, floor: float | None) -> tuple[dict[str, Any], list[Finding]]:
     """The four kinds of subgroup alarm share 5%: half for the floor, then a quarter, an eighth and an eighth."""
     outcomes, training = hearing.rows.outcomes, hearing.training
     named = slices.group_cuts(outcomes)

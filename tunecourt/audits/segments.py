@@ -29,7 +29,7 @@ def _cut(name: str, column: Column, values: np.ndarray, known: np.ndarray, share
     known = known[~np.isnan(known)]
     distinct = np.unique(known)
     if column.kind == "category":
-        edges, labels = np.arange(_MOST_LEVELS), [*column.categories[:_MOST_LEVELS], "(other levels)"]
+        edges, labels = np.arange(float(_MOST_LEVELS)), [*column.categories[:_MOST_LEVELS], "(other levels)"]
     elif column.kind == "boolean":
         edges, labels = np.zeros(1), ["no", "yes"]
     else:

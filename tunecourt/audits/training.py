@@ -47,7 +47,8 @@ class Training:
             groups={column: tuple(map(str, pd.unique(labels))) for column, labels in outcomes.groups.items()},
         )
         last_time = None if outcomes.time is None else np.array(outcomes.time.max())
-        return cls(census, *map(np.sort, _identities(examples.features, outcomes)), entities, last_time)
+        keys, labelled_keys = map(np.sort, _identities(examples.features, outcomes))
+        return cls(census, keys, labelled_keys, entities, last_time)
 
     def recognise(self, features: np.ndarray, outcomes: Outcomes) -> np.ndarray:
         """For each of these rows, whether the model was trained on it."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tunecourt
+from tunecourt.cli.audit import audit
 from tunecourt.cli.flags import given, with_terms
 from tunecourt.cli.options import (
     BAD_INPUT,
@@ -70,6 +71,7 @@ def tune(
 
 
 app.command()(review)
+app.command("audit")(audit)
 
 
 @app.command()

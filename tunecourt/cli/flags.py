@@ -1,7 +1,7 @@
 """The contract's terms as command-line options, generated from its fields."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
@@ -27,13 +27,13 @@ def _option(name: str) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
 
 
-def with_terms(command: Command) -> Command:
+def with_terms(command: Command, names: Iterable[str] = tuple(Contract.model_fields)) -> Command:
     """Give a command that takes `**terms` an option for each term that it does not declare itself."""
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    terms = [_option(name) for name in Contract.model_fields if shown(name) and name not in signature.parameters]
-    keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in own[1:]]
-    command.__signature__ = signature.replace(parameters=[own[0], *terms, *keywords])  # type: ignore[attr-defined]
+    terms = [_option(name) for name in names if shown(name) and name not in signature.parameters]
+    first, *rest = (p.replace(kind=p.KEYWORD_ONLY) for p in own)
+    command.__signature__ = signature.replace(parameters=[first, *terms, *rest])  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in (*own, *terms)}
     return command
 

@@ -225,6 +225,14 @@ class Contract(Frozen):
         ]
 
 
+VERDICT_TERMS = ("metric", "rule", "groups", "min_gain", "min_score", "group_floor")
+AUDIT_TERMS = (
+    *("target", "positive", "order", "first", "weight", "exclude", "keep", "feature", "categorical", "missing"),
+    *("time", "entity", "treatment", "control", "treated", "margin", "cost", *VERDICT_TERMS),
+)
+"""Those that mean something where nothing is trained."""
+
+
 def shown(name: str) -> dict[str, Any]:
     """A term's panel, metavar and flag; empty for the table itself."""
     return dict(Contract.model_fields[name].json_schema_extra or {})  # type: ignore[arg-type]

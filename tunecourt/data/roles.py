@@ -20,13 +20,16 @@ def time_columns(contract: Contract, frame: pd.DataFrame) -> list[str]:
     return [contract.time] if contract.time in frame.columns else [part.strip() for part in contract.time.split(",")]
 
 
+def directed(term: str, frame: pd.DataFrame) -> tuple[str, int]:
+    """`COL` or `COL:low` as the column, with 1 where high values come first and -1 where low ones do."""
+    column, _, end = term.rpartition(":")
+    if term in frame.columns or not column or end not in ("high", "low"):
+        return term, 1
+    return column, -1 if end == "low" else 1
+
+
 def rule_columns(contract: Contract, frame: pd.DataFrame) -> list[tuple[str, int]]:
-    """Each column of the rule, with 1 where high values come first and -1 where low ones do."""
-    parts = [(term, "", "high") if term in frame.columns else term.rpartition(":") for term in contract.rule]
-    return [
-        (column, -1 if end == "low" else 1) if column and end in ("high", "low") else (term, 1)
-        for term, (column, _, end) in zip(contract.rule, parts, strict=True)
-    ]
+    return [directed(term, frame) for term in contract.rule]
 
 
 def outcome_columns(contract: Contract, frame: pd.DataFrame) -> dict[str, list[str]]:

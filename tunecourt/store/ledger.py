@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -14,6 +15,9 @@ from tunecourt.store.files import write_atomically
 
 _SAMPLE_ROWS = 200
 _OVERLAP = 0.1
+_FEW_COLUMNS = 4
+TIME = "\0time"
+"""The mark of a row's moment, however its table spells it."""
 
 Marks = Mapping[str, np.ndarray]
 """By column, a short hash for each row."""
@@ -26,6 +30,8 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
     """
     whole = np.sort(_row_keys(marks, marks))
     digest = hashlib.sha256(subject + target.encode() + whole.tobytes()).hexdigest()
+    # A table of scores and labels has no other column by which to know its rows.
+    labels = hashlib.sha256(marks[target].tobytes()).hexdigest() if len(marks) < _FEW_COLUMNS else ""
     file = folder / "ledger.json"
     try:
         folder.mkdir(exist_ok=True)
@@ -33,10 +39,10 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
             looks = json.loads(file.read_bytes())["looks"] if file.exists() else []
             if repeated := [look for look in looks if look["digest"] == digest]:
                 return int(repeated[0]["number"])
-            number = 1 + sum(look["target"] == target and _overlaps(look["rows"], marks) for look in looks)
+            number = 1 + sum(_is_of(look, target, labels, marks) for look in looks)
             rows = np.random.default_rng(0).permutation(len(whole))[:_SAMPLE_ROWS]
             sample = {name: values[rows].astype("<u2").tobytes().hex() for name, values in marks.items()}
-            looks.append({"digest": digest, "target": target, "number": number, "rows": sample})
+            looks.append({"digest": digest, "target": target, "number": number, "labels": labels, "rows": sample})
             write_atomically(file, json.dumps({"format": FORMAT, "looks": looks}))
             write_atomically(folder / ".gitignore", "*\n")
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -45,6 +51,11 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
             "work in a folder that can be written; the same command then goes on from the finished search."
         ) from error
     return number
+
+
+def _is_of(look: Mapping[str, Any], target: str, labels: str, marks: Marks) -> bool:
+    same_labels = bool(labels) and look.get("labels") == labels
+    return look["target"] == target and (same_labels or _overlaps(look["rows"], marks))
 
 
 def _term(marks: Marks, column: str) -> np.ndarray:
@@ -65,6 +76,8 @@ def _overlaps(sample: Mapping[str, str], marks: Marks) -> bool:
     earlier = {name: np.frombuffer(bytes.fromhex(text), "<u2") for name, text in sample.items()}
     telling = [name for name in earlier if name in marks and len(np.unique(earlier[name])) > 1]
     shared = [name for name in telling if np.isin(earlier[name], marks[name]).mean() >= _OVERLAP]
+    if TIME in earlier and TIME in marks and np.isin(earlier[TIME], marks[TIME]).mean() < _OVERLAP:
+        return False  # the same people in another period have other labels
     then, now = _row_keys(earlier, shared), _row_keys(marks, shared)
     distinct = len(np.unique(_row_keys(earlier, earlier)))
 

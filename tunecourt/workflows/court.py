@@ -4,15 +4,17 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterable
-from functools import partial
 from importlib.metadata import version
+
+import numpy as np
 
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.judge import Hearing
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
+from tunecourt.data.fingerprint import row_keys
 from tunecourt.models.ranker import Ranker
-from tunecourt.store.ledger import count_look
+from tunecourt.store.ledger import TIME, count_look
 from tunecourt.workflows.experiment import Experiment
 
 _TERMS_OF_A_LOOK = {"metric", "positive", "first", "weight", "margin", "cost", "groups"}
@@ -29,7 +31,12 @@ def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: It
     subject = hashlib.sha256(json.dumps([terms, baseline], sort_keys=True).encode())
     for model in models:
         subject.update(model)
-    return sealed.open(partial(count_look, contract.target, subject.digest()))
+
+    def count(marks: dict[str, np.ndarray], time: np.ndarray | None) -> int:
+        dated = {} if time is None else {TIME: row_keys(np.empty((len(time), 0)), time).astype(np.uint16)}
+        return count_look(contract.target, subject.digest(), marks | dated)
+
+    return sealed.open(count)
 
 
 def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: str) -> Hearing:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -22,6 +23,9 @@ from tunecourt.report.html import framed
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.request import Table
 from tunecourt.workflows.tables import trials_table
+
+if TYPE_CHECKING:
+    from tunecourt.audits.training import Training
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,6 +75,18 @@ class Run:
             return Ranker.from_files(RunFolder(self.path).model_files())
         except (KeyError, ValueError, OSError) as error:
             raise InputError(f"The model in {self.path / 'model'} is incomplete or damaged. Restore it.") from error
+
+    @property
+    def training(self) -> "Training":
+        from tunecourt.audits.training import Training  # late, since ranking needs no audit
+
+        try:
+            return Training.from_files(RunFolder(self.path).model_files())
+        except (KeyError, ValueError, TypeError, OSError, BadZipFile) as error:
+            raise InputError(
+                f"{self.path / 'model'} has no sound record of the rows that it was trained on, so they could not be "
+                "left out. Restore its training files, or tune again with another --out."
+            ) from error
 
     def rank(self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None) -> pd.DataFrame:
         """`score` and `rank` for each row, in the rows' order and with a DataFrame's index.

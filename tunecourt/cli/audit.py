@@ -1,0 +1,56 @@
+"""`tunecourt audit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tunecourt
+from tunecourt.cli.flags import given, with_terms
+from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, print_result
+from tunecourt.core.contract import AUDIT_TERMS
+from tunecourt.core.errors import InputError
+
+
+def _subject(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="What to audit", show_default=False)
+
+
+def _audit(
+    source: Annotated[Path | None, typer.Argument(metavar="[DATA|RUN]", help="A table, or a run's folder.")] = None,
+    data: Annotated[Path | None, typer.Argument(metavar="[NEW_DATA]", help="Later labelled rows, for a run.")] = None,
+    score: Annotated[str | None, _subject("COL", "Any model's scores, the highest first; COL:low reverses.")] = None,
+    storage: Annotated[str | None, _subject("URL", "An Optuna database or journal file. It is only read.")] = None,
+    study: Annotated[str | None, _subject("NAME", "The study there, if it holds several.")] = None,
+    out: Out = None,
+    as_json: AsJson = False,
+    check: Check = False,
+    **terms: Any,
+) -> None:
+    """Audit any model's scores, a run, its model on newer rows, or an Optuna study.
+
+    \b
+    tunecourt audit scored.csv --score risk --target default --group region
+    tunecourt audit runs/churn
+    tunecourt audit runs/churn june.csv
+    tunecourt audit --storage sqlite:///optuna.db --study xgboost
+    """
+    from tunecourt.workflows.audit import Audited
+    from tunecourt.workflows.run import Run
+
+    if check and (storage or study):
+        raise InputError("The audit of a study gives findings and no verdict, so it takes no --check.")
+    done = tunecourt.audit(source, data, score=score, storage=storage, study=study, out=out, **given(terms))
+    if isinstance(done, Audited):
+        print_result(as_json, done.result, lambda terminal: terminal.audit_summary(done.record, done.path))
+    elif isinstance(done, Run):
+        print_result(as_json, done.result, lambda terminal: terminal.run_audit(done.record, out or done.path))
+    else:
+        from tunecourt.report.study import study_summary
+
+        return print_result(as_json, done.result, lambda _: study_summary(done.record, done.path))
+    if check and done.verdict != "pass":
+        raise typer.Exit(NOT_A_PASS)
+
+
+audit = with_terms(_audit, AUDIT_TERMS)
