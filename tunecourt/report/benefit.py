@@ -7,11 +7,17 @@ from tunecourt.report.subject import Subject
 
 
 def a_case(subject: Subject, verdict: Verdict) -> str:
-    contract = subject.contract
-    if subject.target.kind != "two-valued":
-        end = f"{contract.first}est {wording.share(verdict.top_share)}"
-        return f"A case is a row whose {contract.target} is truly in the {end}."
-    return f"A case is a row whose {contract.target} is {'not ' * (contract.first == 'low')}{subject.target.positive}."
+    contract, target = subject.contract, subject.target
+    if target.kind == "two-valued":
+        value = f"{'not ' * (contract.first == 'low')}{target.positive}"
+    else:
+        value = f"truly in the {contract.first}est {wording.share(verdict.top_share)}"
+    return f"A case is a row where {wording.quoted(contract.target)} is {value}."
+
+
+def _caveat(benefit: Benefit) -> str:
+    """Without an experiment, money is no campaign's gain."""
+    return ", if nobody buys unprompted" * (benefit.unit == "money" and not benefit.incremental)
 
 
 def _unit(subject: Subject, benefit: Benefit) -> str:
@@ -19,16 +25,14 @@ def _unit(subject: Subject, benefit: Benefit) -> str:
         return "in added profit" if benefit.incremental else "in margin less cost"
     if benefit.unit == "target":
         change = "added" if subject.contract.first == "high" else "avoided"
-        return f"in {change if benefit.incremental else 'total'} {subject.contract.target}"
-    return f"cases {'caused' if benefit.incremental else 'found'}"
+        return f"in {change if benefit.incremental else 'total'} {wording.quoted(subject.contract.target)}"
+    return "added cases" if benefit.incremental else "cases"
 
 
 def _amounts(benefit: Benefit, estimate: Estimate, sign: str = "") -> tuple[str, str]:
     """A value and its interval. Cases are whole."""
-    if "cases" in benefit.unit and estimate.high - estimate.low >= 2:
-        value, low, high = (f"{each:{sign}z,.0f}" for each in (estimate.value, estimate.low, estimate.high))
-        return value, f"{low} to {high}"
-    return wording.middle(estimate, sign), wording.span(estimate, sign)
+    whole = "cases" in benefit.unit and benefit.champion.high - benefit.champion.low >= 2
+    return wording.parts(estimate, sign, 0 if whole else wording.places(benefit.champion))
 
 
 def _amount(benefit: Benefit, estimate: Estimate, sign: str = "") -> str:
@@ -41,24 +45,24 @@ def benefit_figure(subject: Subject, verdict: Verdict) -> Figure | None:
     rival = benefit.baseline
     value, span = _amounts(benefit, rival.gain, "+")
     label = f"{_unit(subject, benefit)} in the top {wording.share(verdict.top_share)}"
-    if rival.gain.low <= 0 <= rival.gain.high:
-        return Figure("No clear gain", label, f"{span} against {subject.briefly(rival)}")
-    return Figure(value, label, f"{span} against {subject.briefly(rival)}")
+    note = f"{span} against {subject.briefly(rival)}{_caveat(benefit)}"
+    return Figure("No clear change" if rival.gain.low <= 0 <= rival.gain.high else value, label, note)
 
 
 def benefit_answer(subject: Subject, verdict: Verdict, benefit: Benefit) -> str:
-    gain, rival = benefit.baseline.gain, subject.briefly(benefit.baseline)
-    ours, theirs = (_amounts(benefit, each)[0] for each in (benefit.champion, benefit.baseline.score))
+    gain, rival, unit = benefit.baseline.gain, subject.briefly(benefit.baseline), _unit(subject, benefit)
     top = f"the top {wording.share(verdict.top_share)}"
-    amounts = f"{ours} {_unit(subject, benefit)} in {top}, against {theirs} by {rival}"
-    if gain.low > 0:
-        answer = f"{amounts}: {_amount(benefit, gain, '+')}."
-    elif gain.high < 0:
-        answer = f"Worse: {amounts}: {_amount(benefit, gain, '+')}."
-    else:
-        answer = f"No gain is shown in {top}: the difference from {rival} could be anything from "
-        answer += f"{_amounts(benefit, gain, '+')[1]} {_unit(subject, benefit)}."
-    return answer + " This assumes that nobody buys unprompted." * (benefit.unit == "money" and not benefit.incremental)
+    if not subject.contract.weight:
+        top += f" ({wording.count(round(verdict.top_share * verdict.rows), 'row')})"
+    if gain.low <= 0 <= gain.high:
+        span = _amounts(benefit, gain, "+")[1]
+        return f"In {top} no difference from {rival} is shown: it could be from {span} {unit}{_caveat(benefit)}."
+    size = gain if gain.low > 0 else Estimate(value=-gain.value, low=-gain.high, high=-gain.low)
+    (ours, _), (theirs, _), (value, span) = (
+        _amounts(benefit, e) for e in (benefit.champion, benefit.baseline.score, size)
+    )
+    difference = f"{value} {'more' if gain.low > 0 else 'less'} ({span}){_caveat(benefit)}"
+    return f"{wording.capital(top)} brings {ours} {unit}, against {theirs} by {rival}: {difference}."
 
 
 def benefit_blocks(subject: Subject, verdict: Verdict, benefit: Benefit) -> list[Block]:

@@ -19,12 +19,13 @@ def findings_table(findings: Iterable[Finding], folded: str = "") -> Table:
     """The most urgent first."""
     rows = [
         (
-            Cell(finding.status, finding.code, _STATUS_TONES[finding.status]),
+            Cell(finding.status, tone=_STATUS_TONES[finding.status]),
+            Cell(finding.code, tone="quiet"),
             finding.message + " This rules out a pass." * finding.blocks,
         )
         for finding in wording.by_urgency(tuple(findings))
     ]
-    return Table(("Check", "What it found"), rows, folded)
+    return Table(("Status", "Check", "What it found"), rows, folded)
 
 
 def _final_value(trial: Trial) -> float | None:
@@ -61,7 +62,11 @@ def learning_curve(trials: Sequence[Trial], goal: Goal, quantity: str, chosen: C
     rows = [
         (
             Cell(str(trial.number), trial.origin),
-            Cell(trial.state, "chosen" * (trial.number in chosen), _STATE_TONES[trial.state]),
+            Cell(
+                trial.state,
+                "chosen" if trial.number in chosen else "part-way" * (trial.state == "stopped"),
+                _STATE_TONES[trial.state],
+            ),
             figure(values[trial.number]),
             figure(leader),
             Cell(f"{trial.seconds:,.2f}", wording.count(trial.fits, "fit") if trial.fits else ""),
@@ -70,11 +75,9 @@ def learning_curve(trials: Sequence[Trial], goal: Goal, quantity: str, chosen: C
         for trial, leader in zip(trials, best, strict=True)
     ]
     header = ("Trial", "State", "Value", "Best so far", "Seconds", "Settings")
-    blocks: list[Block] = [Chart("Each trial's value, in the order tried.", [plot], None)]
-    if numbers("stopped"):
-        stopped = "A stopped trial was given up part-way. Its value covers only the part that it reached."
-        blocks.append(Paragraph(stopped, tone="quiet"))
-    return [*blocks, Table(header, rows, f"All {len(trials):,} trials" * (len(trials) > _MOST_UNFOLDED))]
+    stopped = " A stopped trial was given up part-way, so its value covers only the part that it reached."
+    chart = Chart("Each trial's value, in the order tried." + stopped * bool(numbers("stopped")), [plot], None)
+    return [chart, Table(header, rows, f"All {len(trials):,} trials" * (len(trials) > _MOST_UNFOLDED))]
 
 
 def _effect_plot(effect: Effect, quantity: str) -> Plot:

@@ -17,7 +17,7 @@ def _answer(excluded: Sequence[LeftOut], leaks: Sequence[Finding]) -> str:
     others = [item for item in excluded if item.column not in leaking]
     if leaking:
         rest = f" {wording.count(len(others), 'more column')} for other reasons." if others else ""
-        answer = f"{wording.some(leaking, _MOST_NAMED)}, which may give the answer away.{rest}"
+        answer = f"For signs of giving the answer away: {wording.some(leaking, _MOST_NAMED)}.{rest}"
     elif len(others) > _MOST_NAMED:
         answer = f"{len(others):,} columns, none of them as a leak."
     else:
@@ -50,7 +50,7 @@ def _rests_on(importance: Mapping[str, float]) -> Section:
     names = list(importance)
     rows: list[Row] = [(name, f"{importance[name]:.0%}", Gauge(importance[name])) for name in names[:_MOST_DRAWN]]
     text = "Some leaks show in no statistic. Is each of these columns known at the moment that a row is ranked?"
-    blocks: list[Block] = [Paragraph(text), Table(("Column", "Share of what the model learned", ""), rows)]
+    blocks: list[Block] = [Paragraph(text), Table(("Column", "Share of its learning", ""), rows)]
     if rest := names[_MOST_DRAWN:]:
         blocks.append(Paragraph(f"{', '.join(rest)}.", "It also sees:", "quiet"))
     return Section("What the model rests on", blocks)

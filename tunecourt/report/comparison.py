@@ -70,16 +70,17 @@ def _outcome(comparison: Comparison) -> Section:
         *(Paragraph(f.message, tone="warn") for f in wording.raised(comparison.findings, "data-generated")),
         Headline(title, [contrast.sentence for contrast in comparison.contrasts], tone),
         Paragraph(f"{glossary.meaning(metric)} {wording.ranges(comparison.look, comparison.level)}", tone="quiet"),
-        Table(("Arm", f"{metric} on {comparison.rows:,} holdout rows", "", "By seed"), arms),
+        Table(("Arm", f"{glossary.name(metric)} on {comparison.rows:,} holdout rows", "", "By seed"), arms),
         Paragraph(shared, tone="quiet"),
-        Table(("Comparison", f"Gain in {metric}", ""), gains),
+        Table(("Comparison", f"Gain in {glossary.name(metric)}", ""), gains),
     ]
     return Section("Which way of tuning did best?", blocks)
 
 
 def _curves(comparison: Comparison, arms: list[Arm]) -> list[Block]:
     contract = comparison.plan.contract
-    quantity = f"best validation {wording.objective(contract)} ({glossary.direction(comparison.plan.goal.maximize)})"
+    direction = glossary.direction(comparison.plan.goal.maximize)
+    quantity = f"best validation {glossary.name(wording.objective(contract))} ({direction})"
     curves = [(index, arm, curve) for index, arm in enumerate(arms) for curve in arm.curves]
     by_trial = [Series(arm.name, "steps", range(1, len(c.best) + 1), c.best, colour=i) for i, arm, c in curves]
     by_second = [Series(arm.name, "steps", c.seconds, c.best, colour=i) for i, arm, c in curves]

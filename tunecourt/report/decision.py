@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tunecourt.core.verdict import Calibration, Verdict
 from tunecourt.report import glossary, wording
-from tunecourt.report.benefit import benefit_figure
+from tunecourt.report.benefit import a_case, benefit_figure
 from tunecourt.report.document import (
     Axis,
     Block,
@@ -19,6 +19,7 @@ from tunecourt.report.document import (
     Table,
     Tone,
 )
+from tunecourt.report.gains import standing
 from tunecourt.report.subject import Subject
 from tunecourt.report.wording import figure
 
@@ -35,26 +36,49 @@ _USES = {
 }
 
 
-def decision(subject: Subject, notices: Sequence[str] = ()) -> Section:
-    """`notices` are what a reader must know before the verdict."""
+def _in_plain_words(subject: Subject, verdict: Verdict) -> str:
+    rival = verdict.baselines[0]
+    found = f"{subject.name} is {standing(rival.gain)[0]} than {subject.briefly(rival)}"
+    if verdict.outcome == "pass":
+        link = "and" if rival.gain.low > 0 else "but"
+        return f"{wording.capital(found)}, {link} it meets the terms that were fixed in advance."
+    if rival.gain.low > 0:
+        return f"Overall {found} on these rows, but that is not enough for a pass."
+    return f"{wording.capital(found)}."
+
+
+def decision(subject: Subject, notices: Sequence[str] = (), validation: float | None = None) -> Section:
+    """`notices` are what a reader must know before the verdict. `validation` stands in for a sealed holdout's score."""
     notices = [*notices, *(finding.message for finding in wording.raised(subject.findings, "data-generated"))]
     blocks: list[Block] = [Paragraph(notice, tone="warn") for notice in notices]
+    meaning = glossary.meaning(subject.contract.metric or "")
     if verdict := subject.verdict:
         answer, tone = _RULINGS[verdict.outcome]
         rows = wording.count(verdict.rows, subject.row)
-        figures = [Figure(wording.middle(verdict.score), f"{subject.metric} on {rows}", wording.span(verdict.score))]
+        value, span = wording.parts(verdict.score)
+        figures = [Figure(value, f"{subject.metric} on {rows}", span)]
         rival = verdict.baselines[0]
-        gain = f"gain {rival.gain:+}"
+        gain = f"the gain is {rival.gain:+}"
         label = f"{subject.metric} of {subject.briefly(rival)}"
         figures.append(Figure(wording.like(rival.score.value, verdict.score), label, gain))
         figures += filter(None, [benefit_figure(subject, verdict)])
-        blocks.append(Headline(f"{answer}. Verdict: {verdict.outcome}", verdict.reasons, tone, figures))
-        explanation = f"{glossary.meaning(subject.metric)} {wording.ranges(verdict.look, verdict.level)}"
+        blocks.append(
+            Headline(
+                f"{answer}. Verdict: {verdict.outcome}",
+                [_in_plain_words(subject, verdict), *verdict.reasons],
+                tone,
+                figures,
+            )
+        )
+        counts_cases = subject.target.kind == "two-valued" or (verdict.benefit and "cases" in verdict.benefit.unit)
+        case = f"{a_case(subject, verdict)} " if counts_cases else ""
+        explanation = f"{case}{meaning} {wording.ranges(verdict.look, verdict.level)}"
     else:
         lines = ["Validation scores chose the model, so they flatter it. Run without --no-judge to have it judged."]
         lines += [finding.message for finding in subject.findings if finding.blocks]
+        lines += [f"In validation its {subject.metric} was {figure(validation)}."] * (validation is not None)
         blocks.append(Headline("Not yet. No verdict: the holdout is sealed", lines))
-        explanation = glossary.meaning(subject.metric)
+        explanation = meaning
     return Section("Should we use it?", [*blocks, Paragraph(explanation, tone="quiet")])
 
 
@@ -72,7 +96,7 @@ def claims(subject: Subject) -> Section:
         return Section(title, [], "Nothing: no claim was tested." if verdict else wording.SEALED)
     rows = [
         (
-            Cell(wording.capital(_USES[use.kind][0]), f"“{_USES[use.kind][1]}”"),
+            Cell(wording.capital(_USES[use.kind][0]), wording.quoted(_USES[use.kind][1])),
             Cell("yes", tone="good") if use.earned else Cell("no", tone="bad"),
             use.reason,
         )
@@ -89,10 +113,10 @@ def _calibration(calibration: Calibration) -> Section:
     error = f"{100 * calibration.error:.1f} percentage points" if chances else figure(calibration.error)
     text = f"Rows with like predictions were set against what happened. The two differ by {error} on average."
     if chances:
-        text += f" The Brier score is {figure(calibration.brier)}"
+        text += f" The {glossary.meaning('brier')} Here it is {figure(calibration.brier)}"
         if calibration.brier_of_base_rate is not None:
             text += f", against {figure(calibration.brier_of_base_rate)} for giving every row the overall rate"
-        text += f". {wording.capital(glossary.meaning('brier'))}"
+        text += "."
     x = [band.predicted for band in curve]
     y, low, high = ([getattr(band.observed, part) for band in curve] for part in ("value", "low", "high"))
     series = [Series("as predicted", "dashes", x, x, colour="grey"), Series("observed", "dots", x, y, low, high)]

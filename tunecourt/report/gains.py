@@ -7,7 +7,7 @@ from tunecourt.report.document import Axis, Block, Cell, Chart, Gauge, Paragraph
 from tunecourt.report.subject import Subject
 from tunecourt.report.wording import figure
 
-_MOST_DRIFTS = 5
+_MOST_DRIFTS = 8
 
 
 def standing(gain: Estimate) -> tuple[str, Tone]:
@@ -44,14 +44,19 @@ def gains(subject: Subject) -> Section:
 def _scores(subject: Subject, verdict: Verdict) -> list[Block]:
     def row(name: str, score: Estimate, gain: Estimate | None) -> tuple[str, str, Gauge, Cell]:
         gauge = Gauge(score.value, (score.low, score.high), tone="quiet" if gain else "")
-        return wording.capital(name), f"{score}", gauge, Cell(f"{gain:+}", standing(gain)[0]) if gain else Cell("")
+        return (
+            wording.capital(name),
+            f"{score}",
+            gauge,
+            Cell(f"{gain:+}", tone=standing(gain)[1] if gain.high < 0 else "") if gain else Cell(""),
+        )
 
     rivals = filter(None, (*verdict.baselines, verdict.untuned))
     rows = [row(subject.name, verdict.score, None), *(row(subject.called(r), r.score, r.gain) for r in rivals)]
     metric = f"{subject.metric} ({glossary.direction(subject.maximize)})"
     note = (
-        f"A gain is positive when {subject.name} does better. All were scored on the same rows, so a gain can be "
-        "clear even where two ranges overlap."
+        f"A gain is positive when {subject.name} does better, and is shown when its range is clear of zero. "
+        "All were scored on the same rows, so a gain can be shown even where two scores' ranges overlap."
     )
     header = ("Ranked by", metric, "", wording.capital(f"{subject.name}'s gain"))
     return [Table(header, rows), Paragraph(note, tone="quiet")]
@@ -62,7 +67,7 @@ def _quantity(subject: Subject) -> str:
     if target.kind == "two-valued":
         quantity = "share of cases"
     else:
-        quantity = f"mean {'level of ' * bool(target.levels)}{contract.target}"
+        quantity = f"mean {'level of ' * bool(target.levels)}{wording.quoted(contract.target)}"
         if contract.first == "low":
             quantity = f"{quantity}, counted down from {figure(target.reflected_about)}"
     return f"treated less untreated: {quantity}" if contract.treatment else quantity
@@ -99,7 +104,8 @@ def _steadiness(subject: Subject, verdict: Verdict) -> list[Block]:
     if verdict.top_overlap is not None:
         text = f"{verdict.top_overlap:.0%} of the top {wording.share(verdict.top_share)} stay there"
         facts.append(("Trained again", f"{text} when the model learns from another sample of the same rows."))
-    return [Table((), facts)] if facts else []
+    doubts = wording.raised(subject.findings, "drift-target", "stability-")
+    return [*([Table((), facts)] if facts else []), *(Paragraph(each.message, tone="warn") for each in doubts)]
 
 
 def _drift(subject: Subject, verdict: Verdict) -> list[Block]:
@@ -109,15 +115,8 @@ def _drift(subject: Subject, verdict: Verdict) -> list[Block]:
     some = f"{len(shifted):,}" if shifted else "None"
     text = (
         f"{some} of {wording.count(len(verdict.drift), 'column')} clearly changed from the training rows to the "
-        f"{subject.row}s. A change is the share of rows that would need another value for the two to match."
+        f"{subject.row}s."
     )
-    shown = shifted[: 2 * _MOST_DRIFTS] if len(shifted) > _MOST_DRIFTS else verdict.drift[:_MOST_DRIFTS]
-    rows = [
-        (
-            drift.column,
-            Cell(f"{drift.distance:.0%}{', shifted' * drift.shifted}", tone="warn" if drift.shifted else ""),
-            Gauge(drift.distance, reference=1.0, tone="warn" if drift.shifted else "quiet"),
-        )
-        for drift in shown
-    ]
-    return [Paragraph(text), Table(("The columns that changed most", "Change", ""), rows if shifted else [])]
+    text += " A change is the share of rows that would need another value for the two to match." * bool(shifted)
+    rows = [(d.column, f"{d.distance:.0%}", Gauge(d.distance, tone="warn")) for d in shifted[:_MOST_DRIFTS]]
+    return [Paragraph(text), Table(("The columns that changed most", "Change", ""), rows)]

@@ -1,5 +1,7 @@
 """Each metric in a line, for readers who are not statisticians."""
 
+from tunecourt.report.wording import capital
+
 _LOSSES = {
     "logloss": "is the error of the predicted probabilities, and punishes confident mistakes most: 0 is perfect",
     "brier": "is the mean squared gap between the predicted probability and what happened: 0 is perfect",
@@ -22,6 +24,17 @@ _SCORES = {
     "profit": "is margin x target - cost from selecting the top {k}, divided by all the rows ranked",
     "uplift": "is the mean outcome of treated rows less that of untreated rows, within the top {k}",
 }
+_NAMES = {
+    "auc": "AUC",
+    "aucpr": "average precision",
+    "kendall": "Kendall's tau",
+    "spearman": "Spearman's rho",
+    "qini": "Qini area",
+    "logloss": "log loss",
+    "brier": "Brier score",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
 
 CONCORDANCE = (
     "Concordance is the chance that two of a group's rows with different outcomes are in the right order: "
@@ -29,6 +42,10 @@ CONCORDANCE = (
 )
 OBJECTIVE = "J is the validation metric, made worse by the contract's penalties on instability and complexity."
 MEASURES = {"size": "size (leaves)", "features": "features used", "latency": "latency"}
+
+
+def name(metric: str | None) -> str:
+    return _NAMES.get(metric or "", metric or "")
 
 
 def higher_is_better(metric: str) -> bool:
@@ -42,4 +59,4 @@ def direction(maximize: bool) -> str:
 def meaning(metric: str) -> str:
     family, _, argument = metric.partition("@")
     line = (_LOSSES | _SCORES)[family].format(k=argument)
-    return f"{metric} {line}. {direction(higher_is_better(metric)).capitalize()}."
+    return f"{capital(name(metric))} {line}. {capital(direction(higher_is_better(metric)))}."

@@ -1,5 +1,6 @@
 """A document as one HTML page: no script, and nothing fetched."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
@@ -19,10 +20,16 @@ from tunecourt.report.document import (
     Table,
     printable,
 )
-from tunecourt.report.svg import text
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_LONGEST_WORD, _LONGEST_UNBROKEN, _MOST_ON_A_PHONE = 24, 16, 3
+_LONGEST_WORD, _LONGEST_UNBROKEN, _MOST_ON_A_PHONE, _MOST_ROOMY = 24, 16, 2, 6
+_FIGURES = re.compile(r"[-+\d.,()% to]{1,32}|[a-z]+(-[a-z]+)+")  # an interval, a period or a check's code
+_UNBROKEN = re.compile(r"\d{4}-\d\d-\d\d|--[a-z][a-z-]{1,20}|(?<!\S)\(?-\d[\d.,]{0,12}")
+
+
+def text(value: str) -> str:
+    """Browsers break lines at hyphens, which would split a date, a flag or a negative number."""
+    return _UNBROKEN.sub(r'<span class="whole">\g<0></span>', svg.text(value))
 
 
 def _tag(name: str, content: str, *classes: str) -> str:
@@ -54,15 +61,20 @@ def _answers(sections: Sequence[Section]) -> str:
     return _tag("nav", _tag("ul", rows))
 
 
+def _has_a_long_word(value: str) -> bool:
+    return any(len(word) > _LONGEST_WORD for word in value.split())
+
+
 def _column_class(column: Sequence[str | Cell | Gauge]) -> str:
     """Short figures never wrap, and a word too long for a column may break anywhere."""
-    if any(isinstance(cell, Gauge) for cell in column):
-        return "drawn"
+    if gauges := [cell for cell in column if isinstance(cell, Gauge)]:
+        return "drawn" if gauges[0].interval else "drawn bar"
     cells = [cell if isinstance(cell, Cell) else Cell(str(cell)) for cell in column]
     texts = [part for cell in cells for part in (cell.text, cell.note)]
-    if all(len(each) <= _LONGEST_UNBROKEN for each in texts):
-        return "short"
-    return "long" if any(len(word) > _LONGEST_WORD for each in texts for word in each.split()) else "words"
+    if any(map(_has_a_long_word, texts)):
+        return "long"
+    is_figures = all(len(each) <= _LONGEST_UNBROKEN or _FIGURES.fullmatch(each) for each in texts)
+    return "short" if is_figures else "words"
 
 
 def _table(table: Table) -> str:
@@ -73,7 +85,7 @@ def _table(table: Table) -> str:
     scales = [svg.gauge_scale([cell for cell in column if isinstance(cell, Gauge)]) for column in columns]
     # On a phone, each row of a wide table becomes a card, whose cells bring their own headings.
     wide = len(columns) > _MOST_ON_A_PHONE
-    labels = [f' data-label="{text(name)}"' * wide for name in table.header] or [""] * len(columns)
+    labels = [f' data-label="{svg.text(name)}"' * wide for name in table.header] or [""] * len(columns)
 
     def cell(index: int, content: str | Cell | Gauge) -> str:
         if isinstance(content, Gauge):
@@ -84,11 +96,18 @@ def _table(table: Table) -> str:
             inside = text(content)
         return f'<td class="{kinds[index]}"{labels[index]}>{inside}</td>'
 
-    head = _tag("thead", _tag("tr", "".join(f"<th>{text(name)}</th>" for name in table.header)))
+    headings = (_tag("th", text(name), "long" * _has_a_long_word(name)) or "<th></th>" for name in table.header)
+    head = _tag("thead", _tag("tr", "".join(headings)))
     body = "\n".join(_tag("tr", "".join(cell(*each) for each in enumerate(row))) for row in table.rows)
     # The table follows <details> and is not inside it: browsers do not print what a closed one holds.
     fold = _tag("details", _tag("summary", text(table.folded)))
-    return fold + _tag("table", head + _tag("tbody", body), "wide" * wide, "" if table.header else "facts")
+    return fold + _tag(
+        "table",
+        head + _tag("tbody", body),
+        "wide" * wide,
+        "dense" * (len(columns) > _MOST_ROOMY),
+        "" if table.header else "facts",
+    )
 
 
 def _chart(chart: Chart) -> str:
@@ -140,7 +159,7 @@ def html(document: Document) -> str:
         '<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{text(document.title)}: Tunecourt</title>",
+        f"<title>{svg.text(document.title)}: Tunecourt</title>",
         f"<style>\n{style}</style>",
     ]
     lines = ["<!doctype html>", '<html lang="en">', "<head>", *head, "</head>", "<body>", *body, "</body>", "</html>"]

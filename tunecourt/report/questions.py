@@ -18,7 +18,7 @@ def run_document(record: RunRecord) -> Document:
     subject, plan, verdict = Subject.of_run(record), record.plan, record.verdict
     refit = record.refit_rows is not None
     sections = [
-        decision(subject, [wording.refit(record)] if refit else []),
+        decision(subject, [wording.refit(record)] if refit else [], wording.validation(record)),
         claims(subject),
         gains(subject),
         served(subject),

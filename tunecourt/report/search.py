@@ -1,5 +1,7 @@
 """Did the search help: its trials, its parameters' effects, its Pareto front and the LLM's advice."""
 
+import re
+
 from tunecourt.core.advice import Advice
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.report import glossary, wording
@@ -11,7 +13,7 @@ from tunecourt.report.wording import figure
 
 def search(record: RunRecord) -> Section:
     plan, verdict, chosen = record.plan, record.verdict, [member.trial for member in record.champion]
-    quantity = f"validation {wording.objective(plan.contract)}"
+    quantity = f"validation {glossary.name(wording.objective(plan.contract))}"
     text = (
         f"{wording.search(record)} A trial tests one setting of the model on the development rows. "
         "These validation scores chose the model, so they flatter it."
@@ -26,8 +28,9 @@ def search(record: RunRecord) -> Section:
     blocks.append(Section("The chosen settings", [Table(("Trial", "Trees", "Settings"), members)]))
     if plan.advice:
         blocks.append(advice_section(plan.advice))
-    tone: Tone = "good" if verdict and verdict.untuned and standing(verdict.untuned.gain)[1] == "good" else ""
-    return Section("Did the search help?", blocks, (verdict.tuning or "") if verdict else wording.SEALED, tone)
+    answer = re.sub("`(.*?)`", r"“\1”", verdict.tuning or "") if verdict else wording.SEALED
+    tone: Tone = standing(verdict.untuned.gain)[1] if verdict and verdict.untuned else ""
+    return Section("Did the search help?", blocks, answer, "" if tone == "warn" else tone)
 
 
 def space_table(plan: Plan) -> Table:

@@ -8,9 +8,9 @@ from tunecourt.report.benefit import a_case
 from tunecourt.report.document import Block, Cell, Gauge, Paragraph, Row, Section, Table, Tone
 from tunecourt.report.subject import Subject
 
-_MOST_SHOWN, _MOST_PAIRS_SHOWN, _MOST_NAMED, _MOST_UNTESTED_NAMED = 10, 5, 3, 40
-_COIN_TOSS = 0.5
-_UNTESTED = {"small": "too small", "absent": "absent"}
+_MOST_SHOWN, _MOST_PAIRS_SHOWN, _MOST_NAMED, _MOST_UNTESTED_NAMED = 10, 5, 3, 30
+_COIN_TOSS, _MOST_PLACES = 0.5, 3
+_UNTESTED = {"small": "too few rows or cases", "absent": "absent"}
 
 
 def _is_tested(item: Slice) -> bool:
@@ -31,7 +31,15 @@ def _worst_first(subject: Subject, slices: Sequence[Slice]) -> list[Slice]:
 
 
 def _name(item: Slice) -> str:
-    return item.label if item.label.startswith(item.column) else f"{item.column} {item.label}"
+    return item.label if item.label.startswith(item.column) else f"{item.column}: {item.label}"
+
+
+def _selection(groups: Sequence[Slice]) -> str:
+    """Groups can be ranked equally well, and yet be selected at very different rates."""
+    rates = sorted((item.selection_rate, _name(item)) for item in groups if item.selection_rate is not None)
+    if len(rates) < 2:
+        return ""
+    return "The share selected runs from {:.0%} ({}) to {:.0%} ({}).".format(*rates[0], *rates[-1])
 
 
 def served_answer(subject: Subject, verdict: Verdict) -> tuple[str, Tone]:
@@ -44,14 +52,15 @@ def served_answer(subject: Subject, verdict: Verdict) -> tuple[str, Tone]:
         names = [f"{_name(item)} ({wording.count(item.rows, 'row')})" for item in flagged]
         sentences.append(f"Served worst: {wording.some(names, _MOST_NAMED, '; ')}.")
     elif tested:
-        sentences.append(f"No group is shown to be, of {tested:,} tested.")
+        sentences.append(f"No group is shown to be ranked badly, of {tested:,} tested.")
     if not verdict.groups:
         sentences.append("No group was named with --group, so none was tested.")
     elif untested := len(verdict.groups) - tested:
-        sentences.append(f"{untested:,} of {wording.count(len(verdict.groups), 'group')} had too few rows to test.")
+        sentences.append(f"{untested:,} of {wording.count(len(verdict.groups), 'group')} could not be tested.")
+    answer = " ".join([*sentences, _selection(verdict.groups)]).strip()
     if any(item.status == "below" for item in verdict.groups):
-        return " ".join(sentences), "bad"
-    return " ".join(sentences), "warn" if flagged else "good" if tested == len(verdict.groups) > 0 else ""
+        return answer, "bad"
+    return answer, "warn" if flagged else "good" if tested == len(verdict.groups) > 0 else ""
 
 
 def served(subject: Subject) -> Section:
@@ -114,7 +123,7 @@ def _column(subject: Subject, slices: Sequence[Slice], below: str, most: int) ->
         for finding, each in alike.items()
     ]
     blocks: list[Block] = [_table(subject, "Group", shown, below, rest=[*rest, _total(slices)])]
-    if untested:
+    if untested and " & " not in untested[0].column:  # the small cells of a pair come close to naming single rows
         names = wording.some([f"{item.label} ({item.rows:,})" for item in untested], _MOST_UNTESTED_NAMED)
         more = " result.json lists them all." * (len(untested) > _MOST_UNTESTED_NAMED)
         blocks.append(Paragraph(f"{names}.{more}", "Not tested, with their rows:", "quiet"))
@@ -135,8 +144,11 @@ def _finding(item: Slice, below: str) -> Cell:
     return Cell("ranked worse than the rest", elsewhere, "warn") if item.weak else Cell("no fault shown")
 
 
-def _estimate(estimate: Estimate | None, sign: str = "") -> Cell:
-    return Cell(wording.middle(estimate, sign), wording.span(estimate, sign)) if estimate else Cell("")
+def _estimates(estimates: Sequence[Estimate | None], sign: str = "", bounded: bool = False) -> list[Cell]:
+    """A column, with as many places in each row."""
+    places = max(map(wording.places, filter(None, estimates)), default=0)
+    places = min(places, _MOST_PLACES) if bounded else places
+    return [Cell(*wording.parts(each, sign, places)) if each else Cell("") for each in estimates]
 
 
 def _rate(rate: float | None) -> Cell:
@@ -163,11 +175,14 @@ def _table(
 
     drawing = [("", [gauge(item) for item in slices])]
     columns: list[tuple[str, Sequence[Cell | Gauge]]] = [
-        ("Concordance", [_estimate(item.concordance) for item in slices]),
+        ("Concordance", _estimates([item.concordance for item in slices], bounded=True)),
         *(drawing if concordant else []),
         # For a two-valued target, concordance is the auc.
-        (subject.metric, [] if concordant and subject.metric == "auc" else [_estimate(item.score) for item in slices]),
-        ("Gain", [_estimate(item.gain, "+") for item in slices]),
+        (
+            subject.metric,
+            [] if concordant and subject.contract.metric == "auc" else _estimates([item.score for item in slices]),
+        ),
+        ("Gain", _estimates([item.gain for item in slices], "+")),
         *([] if concordant else drawing),
         ("Selected", [_rate(item.selection_rate) for item in slices]),
         ("Missed", [_rate(item.miss_rate) for item in slices]),

@@ -42,11 +42,11 @@ class Subject:
 
     @property
     def metric(self) -> str:
-        return self.contract.metric or ""
+        return glossary.name(self.contract.metric)
 
     @property
     def maximize(self) -> bool:
-        return glossary.higher_is_better(self.metric)
+        return glossary.higher_is_better(self.contract.metric or "")
 
     @property
     def baseline(self) -> str:

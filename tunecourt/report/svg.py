@@ -61,7 +61,11 @@ def _labels(axis: Axis, scale: Scale, most: int) -> list[tuple[float, str]]:
         room = _ROOM_FOR_NAMES // len(shown)
         return [(scale(at), name if len(name) <= room else name[: room - 1] + "…") for at, name in shown]
     ticks = scale.ticks(most, axis.whole)
-    return [(scale(tick), f"{100 * tick:.6g}%" if axis.percent else f"{tick:,.8g}") for tick in ticks]
+    labels = [f"{tick * (100 if axis.percent else 1):,.8g}" for tick in ticks]
+    if not scale.log and not any("e" in label for label in labels):  # as many places in each
+        places = max((len(label.partition(".")[2]) for label in labels), default=0)
+        labels = [f"{float(label.replace(',', '')):,.{places}f}" for label in labels]
+    return [(scale(tick), label + "%" * axis.percent) for tick, label in zip(ticks, labels, strict=True)]
 
 
 def _colour(series: Series) -> str:
@@ -142,10 +146,10 @@ def gauge(gauge: Gauge, scale: Scale) -> str:
     at, parts = scale(gauge.value), []
     if gauge.reference is not None:
         mark = scale(gauge.reference)
-        parts.append(f'<line class="reference" x1="{mark}%" x2="{mark}%" y1="-5" y2="25"/>')
+        parts.append(f'<line class="reference" x1="{mark}%" x2="{mark}%" y1="-25%" y2="125%"/>')
     if gauge.interval:
         low, high = map(scale, gauge.interval)
-        parts.append(f'<line x1="{low}%" x2="{high}%" y1="10" y2="10"/><circle cx="{at}%" cy="10" r="4"/>')
+        parts.append(f'<line x1="{low}%" x2="{high}%" y1="50%" y2="50%"/><circle cx="{at}%" cy="50%" r="4"/>')
     else:
-        parts.append(f'<rect x="{min(at, scale(0))}%" width="{abs(at - scale(0)):.2f}%" y="4" height="12"/>')
+        parts.append(f'<rect x="{min(at, scale(0))}%" width="{abs(at - scale(0)):.2f}%" y="15%" height="70%"/>')
     return f'<svg class="gauge {gauge.tone}" aria-hidden="true">{"".join(parts)}</svg>'

@@ -60,7 +60,7 @@ def _verdict(subject: Subject, verdict: Verdict) -> list[RenderableType]:
     rows = [(subject.name, f"{verdict.score}", ""), *((subject.called(r), f"{r.score}", f"{r.gain:+}") for r in rivals)]
     header = (
         f"On {wording.count(verdict.rows, subject.row)}",
-        subject.metric,
+        subject.contract.metric or "",
         wording.capital(f"{subject.name}'s gain"),
     )
     headline = plain(f"Verdict: {verdict.outcome.upper()}", f"bold {_COLOURS[verdict.outcome]}")
@@ -103,8 +103,8 @@ def _run(record: RunRecord, findings: Sequence[tuple[str, str]]) -> list[Rendera
         parts += _verdict(subject, record.verdict)
     else:
         parts.append(plain("Verdict: none. The holdout is sealed; run without --no-judge to open it.", "bold"))
-        best = wording.figure(record.trials[record.champion[0].trial].measures["metric"])
-        facts.insert(0, ("Validation", f"{subject.metric} {best}, which flatters: it chose the trial"))
+        best = wording.figure(wording.validation(record))
+        facts.insert(0, ("Validation", f"{subject.contract.metric} {best}, which flatters: it chose the trial"))
     facts += [("Search", wording.search(record)), ("Best trial", wording.configuration(record.best_params))]
     parts += ["", table(fact for fact in (*facts, *findings) if fact[1])]
     if record.front:

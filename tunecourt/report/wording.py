@@ -13,6 +13,7 @@ from tunecourt.core.space import Params, Value
 from tunecourt.core.verdict import Estimate
 
 SEALED = "Not known while the holdout is sealed."
+_YES = ("1", "True", "true", "yes", "Yes")
 _URGENCY = ("failed", "suspect", "not-run", "passed")
 
 
@@ -26,21 +27,27 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def middle(estimate: Estimate, sign: str = "") -> str:
-    return format(estimate, sign).partition(" ")[0]
+def places(estimate: Estimate) -> int:
+    return len(f"{estimate}".partition(" ")[0].partition(".")[2])
 
 
-def span(estimate: Estimate, sign: str = "") -> str:
-    return format(estimate, sign).partition(" ")[2].strip("()")
+def parts(estimate: Estimate, sign: str = "", decimals: int | None = None) -> tuple[str, str]:
+    """Its value, and its interval."""
+    style = f"{sign},.{places(estimate) if decimals is None else decimals}f"
+    return f"{estimate.value:{style}}", f"{estimate.low:{style}} to {estimate.high:{style}}"
 
 
 def like(value: float, estimate: Estimate) -> str:
     """With as many places as the estimate beside it."""
-    return middle(estimate.model_copy(update={"value": value}))
+    return f"{value:,.{places(estimate)}f}"
 
 
 def share(part: float) -> str:
     return f"{100 * part:.3g}%"
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
 
 
 def capital(text: str) -> str:
@@ -66,15 +73,17 @@ def objective(contract: Contract) -> str:
 
 def purpose(contract: Contract, target: Target) -> str:
     """What follows "ranks"."""
+    name = quoted(contract.target)
     if contract.treatment:
+        outcome = name if target.kind != "two-valued" or target.positive in _YES else f"{name} = {target.positive}"
         return (
-            f"by how much {contract.treatment} {'raises' if contract.first == 'high' else 'lowers'} {contract.target}"
+            f"by how much {quoted(contract.treatment)} {'raises' if contract.first == 'high' else 'lowers'} {outcome}"
         )
     if target.kind != "two-valued":
-        return f"by {contract.target}, {contract.first}est first"
-    if contract.first == "high" and target.positive in ("1", "True", "true"):
-        return f"by {contract.target}"
-    return f"by {contract.target} {'=' if contract.first == 'high' else 'other than'} {target.positive}"
+        return f"by {name}, {contract.first}est first"
+    if contract.first == "high" and target.positive in _YES:
+        return f"by {name}"
+    return f"by {name} {'=' if contract.first == 'high' else 'other than'} {target.positive}"
 
 
 def provenance(plan: Plan, judged: bool) -> str:
@@ -150,6 +159,11 @@ def search(record: RunRecord) -> str:
     fits = sum(trial.fits for trial in record.trials)
     spent = f"{count(len(record.trials), 'trial')} ({counts}), {count(fits, 'fit')}, {record.search_seconds:.1f} s"
     return f"{spent}. The model is {champion}."
+
+
+def validation(record: RunRecord) -> float:
+    """The best trial's metric, without any penalty."""
+    return record.trials[record.champion[0].trial].measures["metric"]
 
 
 def rests_on(importance: Mapping[str, float]) -> str:
