@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from tunecourt.core.amendment import Amendment
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
 from tunecourt.core.record import FORMAT, Plan
+from tunecourt.core.space import SearchSpace
+from tunecourt.core.space_file import space_file
 from tunecourt.core.verdict import Estimate
 
 
@@ -22,17 +25,48 @@ class Budget(Frozen):
     """Over the baseline, that the holdout would show with a chance of 80% at a first look."""
 
 
+class SpaceReview(Frozen):
+    """The faults of a space file. `amendments` say how the better space differs, and `file` where it was written."""
+
+    findings: tuple[Finding, ...]
+    better_space: SearchSpace
+    amendments: tuple[Amendment, ...]
+    file: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The better space, as a space file."""
+        title = "The space with its faults mended." if self.amendments else "The space as it was given."
+        return space_file(self.better_space, title, self.amendments)
+
+    def projection(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "findings": [finding.model_dump(mode="json") for finding in self.findings],
+            "space": self.better_space.to_tables(),
+            "changes": [each.model_dump(include={"parameter", "reason"}) for each in self.amendments],
+        } | ({"space_file": self.file} if self.file else {})
+
+
 class Review(Frozen):
+    """Where the space that was given is one that `tune` refuses, the plan and the budget are for the better one."""
+
     plan: Plan
     baseline: str
     budget: Budget
+    space: SpaceReview | None = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         return self.plan.findings
 
+    @property
+    def better_space(self) -> SearchSpace:
+        return self.space.better_space if self.space else self.plan.regions[-1]
+
     def projection(self) -> dict[str, Any]:
-        return self.plan.projection() | {"baseline": self.baseline, "budget": self.budget.model_dump(mode="json")}
+        result = self.plan.projection() | {"baseline": self.baseline, "budget": self.budget.model_dump(mode="json")}
+        return result | (self.space.projection() | {"findings": result["findings"]} if self.space else {})
 
 
 class Curve(Frozen):

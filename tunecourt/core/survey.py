@@ -1,14 +1,11 @@
-"""What the checks of a search are shown, and what they answer."""
+"""What the checks of a search are shown."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from tunecourt.core.effect import Effect
-from tunecourt.core.finding import Finding
-from tunecourt.core.frozen import Frozen
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Trial
 
@@ -78,24 +75,22 @@ class Survey:
     def scored(self) -> np.ndarray:
         return np.flatnonzero(~np.isnan(self.merits))
 
+    @property
+    def top(self) -> float:
+        """The best trial's merit."""
+        return self.goal.sign * self.best.steps[-1].value if self.best else np.nan
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the scores can show no shape."""
+        if len(self.scored) < LEAST_TRIALS:
+            return f"it takes {LEAST_TRIALS} trials with a score, and there are {len(self.scored)}"
+        if not np.ptp(self.merits[self.scored]):
+            return "every trial scored the same"
+        return None if self.best else "no finished trial kept the limits"
+
     def leaders(self, name: str) -> np.ndarray:
         """The rows of the best tenth of the scored trials, less those that lack this parameter; best first."""
         order = self.scored[np.argsort(-self.merits[self.scored], kind="stable")]
         top = order[: int(np.clip(round(_BEST_SHARE * len(order)), _LEAST_BEST, _MOST_BEST))]
         return np.array([row for row in top if name in self.trials[row].params], dtype=int)
-
-
-class Amendment(Frozen):
-    """A change to one table of a space file. `terms` replace the table's own; None removes the parameter."""
-
-    parameter: str
-    reason: str
-    terms: dict[str, Any] | None
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """A check's finding, with the changes to the space that would answer it."""
-
-    finding: Finding
-    amendments: Sequence[Amendment] = field(default=())

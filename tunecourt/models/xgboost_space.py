@@ -1,11 +1,13 @@
 """What XGBoost accepts, and where a search of it looks by default."""
 
+import difflib
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
-from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.errors import InputError
 from tunecourt.core.prior import Prior
-from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.space import Parameter, Params, SearchSpace
 from tunecourt.models.examples import NATIVE_LEVELS
 
 LEGAL = SearchSpace.from_tables(
@@ -43,6 +45,36 @@ REGION = SearchSpace.from_tables(
     }
 )
 
+USUAL = SearchSpace.from_tables(
+    REGION.to_tables()
+    | {
+        "colsample_bylevel": {"type": "float", "low": 0.3, "high": 1},
+        "colsample_bytree": {"type": "float", "low": 0.3, "high": 1},
+        "reg_alpha": {"type": "float", "low": 0.001, "high": 10, "log": True},
+        "gamma": {"type": "float", "low": 0, "high": 5},
+        "max_delta_step": {"type": "float", "low": 0, "high": 5},
+        "max_bin": {"type": "int", "low": 32, "high": 512, "log": True},
+        "max_leaves": {"type": "int", "low": 4, "high": 256, "log": True},
+        "max_cat_threshold": {"type": "int", "low": 4, "high": 64, "log": True},
+        "grow_policy": {"type": "categorical", "values": ["depthwise", "lossguide"]},
+    }
+)
+"""A range for every parameter, to stand in for one that is missing or beyond repair."""
+
+SENSIBLE = {
+    "learning_rate": (0.001, 0.6),
+    "max_depth": (1, 15),
+    "min_child_weight": (0, 1000),
+    "subsample": (0.1, 1),
+    "colsample_bynode": (0.05, 1),
+    "colsample_bylevel": (0.05, 1),
+    "colsample_bytree": (0.05, 1),
+    "reg_lambda": (0, 1000),
+    "reg_alpha": (0, 1000),
+    "gamma": (0, 100),
+}
+"""Legal values beyond these mostly give a model that learns nothing, or learns the noise."""
+
 DEFAULTS: Params = {
     "learning_rate": 0.3,
     "max_depth": 6,
@@ -69,7 +101,47 @@ PROBE: Params = {"learning_rate": 0.2, "max_depth": 4, "max_bin": 64, "max_cat_t
 UNTUNED_TREES = 100
 """With the defaults, the model that `XGBClassifier()` trains."""
 
-_ALIASES = {"eta": "learning_rate", "lambda": "reg_lambda", "alpha": "reg_alpha", "min_split_loss": "gamma"}
+ALIASES = {"eta": "learning_rate", "lambda": "reg_lambda", "alpha": "reg_alpha", "min_split_loss": "gamma"}
+
+TREE_COUNTS = ("n_estimators", "num_boost_round", "num_round", "nrounds", "ntrees", "num_iterations", "iterations")
+
+_FOREIGN = {
+    "H2O": {
+        "learn_rate": "learning_rate",
+        "min_rows": "min_child_weight",
+        "sample_rate": "subsample",
+        "col_sample_rate": "colsample_bylevel",
+        "col_sample_rate_per_tree": "colsample_bytree",
+        "min_split_improvement": "gamma",
+        "max_abs_leafnode_pred": "max_delta_step",
+        "max_bins": "max_bin",
+    },
+    "LightGBM": {
+        "num_leaves": "max_leaves",
+        "feature_fraction": "colsample_bytree",
+        "feature_fraction_bynode": "colsample_bynode",
+        "bagging_fraction": "subsample",
+        "lambda_l1": "reg_alpha",
+        "lambda_l2": "reg_lambda",
+        "min_sum_hessian_in_leaf": "min_child_weight",
+        "min_data_in_leaf": "min_child_weight",
+        "min_child_samples": "min_child_weight",
+        "min_gain_to_split": "gamma",
+        "min_split_gain": "gamma",
+    },
+    "CatBoost": {"depth": "max_depth", "l2_leaf_reg": "reg_lambda", "rsm": "colsample_bylevel"},
+    "scikit-learn": {
+        "min_samples_leaf": "min_child_weight",
+        "max_features": "colsample_bynode",
+        "max_leaf_nodes": "max_leaves",
+        "l2_regularization": "reg_lambda",
+    },
+}
+_NOT_SEARCHED = (
+    "objective eval_metric booster tree_method device n_jobs nthread seed random_state verbosity base_score "
+    "scale_pos_weight early_stopping_rounds num_parallel_tree sampling_method"
+)
+_TREE_NAMES = ("max_depth", "max_leaves", "min_child_weight", "subsample", "colsample_by")
 
 
 def region_for(levels: tuple[int, ...]) -> SearchSpace:
@@ -79,24 +151,62 @@ def region_for(levels: tuple[int, ...]) -> SearchSpace:
     return SearchSpace(parameters=tuple(p for p in REGION.parameters if not p.name.startswith("max_cat")))
 
 
+def is_for_xgboost(names: Collection[str]) -> bool:
+    """Whether these are XGBoost's parameters. `alpha` and `gamma`, or a depth alone, could be anyone's."""
+    known = {ALIASES.get(name, name) for name in names if name not in TREE_COUNTS}
+    return known <= set(LEGAL.names) and len(known) > 1 and any(name.startswith(_TREE_NAMES) for name in known)
+
+
+def legal_for(names: Collection[str]) -> SearchSpace:
+    """The legal space, under the aliases that are among these names."""
+    given = {ALIASES.get(name, name): name for name in names}
+    return SearchSpace.from_tables({given.get(name, name): table for name, table in LEGAL.to_tables().items()})
+
+
+def misnaming(given: str) -> tuple[str | None, str] | None:
+    """For a name that cannot be searched: the one that was probably meant, and a sentence that says so."""
+    if ALIASES.get(given, given) in LEGAL.names:
+        return None
+    if given in TREE_COUNTS:
+        return None, f"Remove {given} from the space: early stopping sets the number of trees."
+    if given in _NOT_SEARCHED.split():
+        return None, f"Remove {given} from the space: it is a setting of XGBoost that Tunecourt does not search."
+    for library, names in _FOREIGN.items():
+        if given in names:
+            return names[given], f"XGBoost does not know {given}, which is {library}'s name. Use {names[given]}."
+    # A pipeline's prefix, as in model__max_depth, is no part of the name.
+    near = difflib.get_close_matches(given.lower().rpartition("__")[2], [*LEGAL.names, *ALIASES], n=1, cutoff=0.75)
+    meant = ALIASES.get(near[0], near[0]) if near else "learning_rate" if given.lower() == "lr" else None
+    hint = f"Did you mean {meant}?" if meant else f"Choose from: {', '.join(LEGAL.names)}."
+    return meant, f"XGBoost does not know {given}. {hint}"
+
+
+def illegality(parameter: Parameter) -> str | None:
+    """Why XGBoost cannot take every value of a parameter that it knows."""
+    legal = LEGAL[ALIASES.get(parameter.name, parameter.name)]
+    ends = parameter.values or (parameter.low, parameter.high)
+    if all(map(legal.admits, ends)) and (legal.type, parameter.type) != ("int", "float"):
+        return None
+    return (
+        f"The space's {parameter.name} ({parameter.type}, {parameter.describe()}) is not legal: "
+        f"it takes {legal.type} values, {legal.describe().removesuffix(' (log)')}."
+    )
+
+
 def checked(space: SearchSpace) -> SearchSpace:
     """A user's space under XGBoost's main names. XGBoost itself only warns of a name that it does not know."""
     tables = {}
     for given, table in space.to_tables().items():
-        name, parameter = _ALIASES.get(given, given), space[given]
-        if name in ("n_estimators", "num_boost_round"):
-            raise InputError(f"Remove {given} from the space: early stopping sets the number of trees.")
-        if name not in LEGAL.names or name in tables:
-            raise InputError(f"The space's {given} is unknown to XGBoost, or given twice. {suggest(name, LEGAL.names)}")
-        legal, ends = LEGAL[name], parameter.values or (parameter.low, parameter.high)
-        if not all(map(legal.admits, ends)) or (legal.type, parameter.type) == ("int", "float"):
-            raise InputError(
-                f"The space's {given} ({parameter.type}, {parameter.describe()}) is not legal: "
-                f"XGBoost takes {legal.type} values, {legal.describe()}."
-            )
-        tables[name] = table | ({"values": list(map(legal.spelling, ends))} if parameter.listed else {})
+        name, parameter = ALIASES.get(given, given), space[given]
+        fault = wrong[1] if (wrong := misnaming(given)) else illegality(parameter)
+        if fault or name in tables:
+            fault = fault or f"The space gives {name} twice, under two names."
+            raise InputError(f"{fault} `tunecourt review --space FILE` lists every fault, and a better space.")
+        tables[name] = table | (
+            {"values": list(map(LEGAL[name].spelling, parameter.values))} if parameter.listed else {}
+        )
         if parameter.when:
-            tables[name]["when"] = {_ALIASES.get(parent, parent): values for parent, values in parameter.when.items()}
+            tables[name]["when"] = {ALIASES.get(parent, parent): values for parent, values in parameter.when.items()}
     return SearchSpace.from_tables(tables)
 
 

@@ -59,6 +59,16 @@ class _Process:
         misfit = self.residuals @ np.linalg.solve(covariance, self.residuals)
         return float(-(misfit + np.linalg.slogdet(covariance)[1]) / 2)
 
+    def rescaled(self, least_noise: float) -> "_Process":
+        """With the likeliest variances of signal and noise. A search's prior expects a signal; an audit must not."""
+        strengths, directions = np.linalg.eigh(self.kernel(self.inputs, self.inputs))
+        scales, noises = np.geomspace(1e-3, 4, 37), least_noise + np.geomspace(1e-7, 1.2, 64)
+        variances = scales[:, None, None] * np.maximum(strengths, 0) + noises[None, :, None]
+        misfits = ((self.residuals @ directions) ** 2 / variances + np.log(variances)).sum(axis=2)
+        row, column = np.unravel_index(misfits.argmin(), misfits.shape)
+        scale, noise = float(scales[row]), float(noises[column])
+        return _Process(lambda left, right: scale * self.kernel(left, right), self.inputs, self.residuals, noise)
+
     def along(self, inputs: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
         """For a block of points at each level: each point's mean, and the covariance of the blocks' averages."""
         cross = self.kernel(inputs, self.inputs).reshape(levels, -1, len(self.inputs))
@@ -89,8 +99,9 @@ def landscape(space: SearchSpace, trials: Sequence[Trial], goal: Goal, noise: fl
             with torch.no_grad():
                 return model.covar_module.forward(torch.from_numpy(left), torch.from_numpy(right)).numpy()
 
-        constant, variance = model.mean_module.constant.item(), model.likelihood.noise.item()  # type: ignore[operator]
-        process = _Process(kernel, cube.inputs(points)[0], standard - constant, variance)
+        constant, variance = model.mean_module.constant.item(), model.likelihood.noise.item()
+        process = _Process(kernel, cube.inputs(points)[0], standard - constant, variance).rescaled(least)
+        variance = process.noise
         profiles = _profiles(process, cube, points, centre + spread * constant, spread, goal.sign)
     left_out_errors = process.weights / np.diag(process.precision)
     return Landscape(

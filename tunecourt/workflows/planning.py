@@ -7,17 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tunecourt.audits.search import check_scales
+from tunecourt.audits.space import check_scales
+from tunecourt.audits.space_review import review_space
 from tunecourt.core.advice import Advice, Briefing
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Experience, Plan
+from tunecourt.core.reviews import SpaceReview
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Limit
 from tunecourt.data.profile import profile_columns
 from tunecourt.models import xgboost_space
 from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.designs import grid
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.report.progress import Progress
 from tunecourt.store.audits import folder_name
@@ -38,7 +41,10 @@ def make_plan(experiment: Experiment, purpose: str, log: Callable[[Mapping[str, 
         space, region = earlier[0].plan.space, earlier[0].plan.regions[-1]
     for source, run in zip(sources, earlier, strict=True):
         _check_unseen(experiment, run.plan, source)
-    regions, findings = [region], [*experiment.findings, check_scales(region)]
+    regions, findings = [region], list(experiment.findings)
+    findings += (
+        space_review(contract.space, contract.budget).findings if contract.space else [check_scales(region).finding]
+    )
     if contract.narrow:
         regions = [narrowed(region, earlier[0].trials, earlier[0].plan.goal)]
     advice = None
@@ -63,6 +69,10 @@ def make_plan(experiment: Experiment, purpose: str, log: Callable[[Mapping[str, 
         advice=advice,
         experience=tuple(Experience(goal=run.plan.goal, trials=run.trials) for run in earlier),
     )
+
+
+def space_review(tables: Mapping[str, Any], budget: int) -> SpaceReview:
+    return review_space(tables, budget, lambda space: len(list(itertools.islice(grid(space, budget), budget))))
 
 
 def _check_unseen(experiment: Experiment, earlier: Plan, source: str) -> None:
