@@ -127,7 +127,7 @@ def prepare(request: Request) -> Experiment:
         notes=tuple(notes),
         problem=problem.without(leaks),
         profiles=[profiles[index] for index in used],
-        excluded=(*leaked, *set_aside, *schema.left_out),
+        excluded=(*leaked, *set_aside, *(item for item in schema.left_out if item.column not in leaks)),
         findings=tuple(findings),
         kept=kept,
         rule=rule,
