@@ -100,7 +100,7 @@ def intervals(world: World, repeats: int) -> dict[str, int]:
     for _ in range(repeats):
         outcomes, *rankings = world.draw(rng)
         ours, theirs = _hearing(metric, outcomes).resample(rankings)
-        scores.append(ours.estimate(level_of(1)))
+        scores.append(metric.bounded(ours.estimate(level_of(1))))
         gains.append(ours.gain_over(theirs, metric.sign).estimate(level_of(1)))
     error = float(np.std([gain.value for gain in gains]))
     return {
@@ -157,7 +157,7 @@ SIMULATIONS: dict[str, Callable[[int], dict[str, int]]] = {
     "300 rows at chance, named, 10% positives": partial(chance_group, 0.1, True),
     "300 rows at chance, not named, 30% positives": partial(chance_group, 0.3, False),
 }
-_TARGETS = {"covered": (0.95, 0.95), "false": (0, 0.05), "pass at": (0.8, 1), "reported": (0.9, 1)}
+_TARGETS = {"covered": (0.95, 0.95), "false": (0, 0.05), "3 errors": (0.8, 1), "reported": (0.9, 1)}
 
 
 def _rate(name: str, count: int, repeats: int) -> str:

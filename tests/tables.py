@@ -41,6 +41,17 @@ def tune(frame, **terms):
     return tunecourt.tune(frame, **{"target": "churn", "budget": 3, "quiet": True} | terms)
 
 
+def scored(rows=3000, seed=0):
+    """`risk` is the true probability of churn."""
+    frame = customers(rows, seed)
+    logit = 1.5 * frame["tenure"] - 1.5 * frame["spend"] + 1.2 * (frame["region"] == "north") - 1
+    return frame.assign(risk=1 / (1 + np.exp(-logit)))
+
+
+def audit(frame, **terms):
+    return tunecourt.audit(frame, **{"target": "churn", "score": "risk"} | terms)
+
+
 def experiment(frame, **terms):
     return prepare(read_request(frame, {"target": "churn"} | terms))
 

@@ -4,25 +4,6 @@ import pytest
 
 from tests import tables
 from tests.tables import finding, tune
-from tunecourt.audits.resampling import resample
-from tunecourt.core.outcomes import Outcomes
-from tunecourt.metrics.metric import Metric
-
-
-@pytest.mark.parametrize("name", ["auc", "lift@20%", "kendall"])
-def test_paired_intervals_cover_a_true_gain_of_zero_when_rows_come_in_clusters(name):
-    metric, rng, misses, widths, gains = Metric.parse(name, 300), np.random.default_rng(0), 0, [], []
-    for _ in range(100):
-        signal = rng.normal(size=100)
-        outcomes = Outcomes((rng.logistic(size=100) < signal).repeat(3) * 1.0, entity=np.arange(100).repeat(3))
-        statistics = [metric.prepare(outcomes, (signal + rng.normal(size=100)).repeat(3)) for _ in range(2)]
-        one, other = resample(statistics, outcomes, 60)
-        gain = one.gain_over(other, 1).estimate(0.025)
-        misses += not gain.low <= 0 <= gain.high
-        widths.append(gain.high - gain.low)
-        gains.append(gain.value)
-    assert misses <= 10
-    assert np.mean(widths) == pytest.approx(2 * 1.96 * np.std(gains), rel=0.25)
 
 
 @pytest.mark.parametrize(

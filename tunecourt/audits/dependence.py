@@ -13,7 +13,7 @@ from tunecourt.metrics.concordance import bands, dense_ranks, percentiles
 
 LEAST_PERIODS = 20
 """With fewer timestamps, how one period differs from the next cannot be told."""
-_TIME_BLOCKS = 30
+_TIME_BLOCKS = 60
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
 
     claims = [gain_claim(rival, contract.min_gain) for rival in baselines]
     if contract.min_score is not None:
-        claims.append(score_claim(score.estimate(level), contract.min_score, metric.sign))
+        claims.append(score_claim(metric.bounded(score.estimate(level)), contract.min_score, metric.sign))
     outcome, reasons = decide(claims, [*evidence.findings, *findings], len(outcomes))
     lead = lead_over_chance(slicer.evenness, level)
     verdict = Verdict(

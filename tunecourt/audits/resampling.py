@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import dct
 
 from tunecourt.audits.dependence import Dependence, Spread, combined, effective_count
 from tunecourt.core.outcomes import Outcomes
@@ -12,7 +13,7 @@ from tunecourt.metrics.concordance import Weighted
 
 _MOST_DRAWS, _LEAST_DRAWS = 400, 50
 _CELLS_TO_DRAW = 30_000_000
-_SERIAL_EVIDENCE, _MOST_SERIAL = 1.0, 0.8
+_SERIAL_EVIDENCE, _MOST_SERIAL, _SLOW_WAVES = 1.5, 0.8, 8
 
 
 def draws_for(cells: int, most: int = _MOST_DRAWS) -> int:
@@ -30,22 +31,24 @@ class _Round:
     """For stretches of time: the matrix that turns draws into each stretch's pull on the statistic."""
 
     def spread(self, draws: np.ndarray) -> Spread:
-        stretch = 1.0 if self.to_blocks is None else _serial_factor(self.to_blocks @ draws)
         # Exponential weights understate the variance by the factor put back here.
-        variance = draws.var(ddof=1) * stretch * (self.units + 1) / max(self.units - 1, 0.5)
-        return Spread(float(variance**0.5), 1 / (stretch / self.degrees + 1 / (len(draws) - 1)))
+        variance, degrees = draws.var(ddof=1) * (self.units + 1) / max(self.units - 1, 0.5), self.degrees
+        if self.to_blocks is not None and (factor := _serial_factor(self.to_blocks @ draws)) > 1:
+            variance, degrees = variance * factor, min(degrees / factor, _SLOW_WAVES)
+        return Spread(float(variance**0.5), 1 / (1 / degrees + 1 / (len(draws) - 1)))
 
 
 def _serial_factor(pulls: np.ndarray) -> float:
-    """How much more a sum varies because good and bad stretches come in runs, beyond what chance would show."""
-    pulls = pulls - pulls.mean()
-    if not pulls.any():
+    """How much more a sum varies because good and bad stretches come in runs; 1 unless runs are shown.
+
+    Noise in each stretch hides some of the runs from their neighbours' correlation, but not from the slowest waves.
+    """
+    pulls, count = pulls - pulls.mean(), len(pulls)
+    if not pulls.any() or (serial := pulls[1:] @ pulls[:-1] / (pulls @ pulls)) < _SERIAL_EVIDENCE / count**0.5:
         return 1.0
-    serial = float(pulls[1:] @ pulls[:-1] / (pulls @ pulls))
-    if serial < _SERIAL_EVIDENCE / len(pulls) ** 0.5:
-        return 1.0
-    serial = min(serial + (1 + 3 * serial) / len(pulls), _MOST_SERIAL)  # a short series understates it
-    return (1 + serial) / (1 - serial)
+    serial = min(serial + (1 + 3 * serial) / count, _MOST_SERIAL)  # a short series understates it
+    slow = dct(pulls, norm="ortho")[1 : _SLOW_WAVES + 1]
+    return float(max((1 + serial) / (1 - serial), np.mean(slow**2) / pulls.var(ddof=1)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class Resampled:
 def resample(statistics: Sequence[Weighted], outcomes: Outcomes, draws: int = _MOST_DRAWS) -> list[Resampled]:
     """Clusters get exponential weights, so that no draw loses a rare class or an arm."""
     dependence, weights, rng = Dependence(outcomes), outcomes.weights, np.random.default_rng(0)
+    if dependence.blocks is not None:
+        draws = max(draws, 2 * int(dependence.blocks.max()))  # enough to tell each stretch's pull
     drawn, rounds = np.empty((len(statistics), len(dependence.clusterings), draws)), []
     for index, codes in enumerate(dependence.clusterings):
         count, of_time = int(codes.max()) + 1, []

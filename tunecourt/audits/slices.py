@@ -144,14 +144,14 @@ class Slicer:
         ours, theirs = resample(statistics, outcomes, draws)
         if not (ours.is_defined and theirs.is_defined):
             return {}
-        score, gain = ours.estimate(level), ours.gain_over(theirs, sign).estimate(level)
+        score, gain = self.metric.bounded(ours.estimate(level)), ours.gain_over(theirs, sign).estimate(level)
         below = gain.high < 0 if floor is None else max(sign * score.low, sign * score.high) < sign * floor
         status = "below" if below else "ok"
-        return {"score": self.metric.bounded(score), "baseline": theirs.value, "gain": gain, "status": status}
+        return {"score": score, "baseline": theirs.value, "gain": gain, "status": status}
 
     def ordered(self, order: Order, level: float, weak_share: float) -> dict[str, Any]:
         """Nothing in an experiment: a row's own effect is never seen, so no pair can be said to be in order."""
         if self.outcomes.treatment is not None:
             return {}
-        concordance = order.spread.around(order.value, level).within(0, 1)
+        concordance = order.spread.around(order.value, level).bent(0, 1)
         return {"concordance": concordance, "elsewhere": order.elsewhere, "weak": order.is_weak(level, weak_share)}

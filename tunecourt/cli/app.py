@@ -23,6 +23,7 @@ from tunecourt.cli.options import (
     print_result,
     running,
 )
+from tunecourt.cli.questions import on_a_terminal
 from tunecourt.cli.review import review
 from tunecourt.core.errors import InputError
 
@@ -67,7 +68,8 @@ def tune(
     **terms: Any,
 ) -> None:
     """Tune a model and judge it. The same command again resumes the run."""
-    _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, **given(terms)), as_json, check)
+    ask = None if quiet or as_json else on_a_terminal()
+    _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, ask=ask, **given(terms)), as_json, check)
 
 
 app.command()(review)

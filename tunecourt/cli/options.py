@@ -18,7 +18,7 @@ Source = Annotated[Path, typer.Argument(metavar="DATA|CONTRACT", help="A table (
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 Out = Annotated[Path | None, running(help="The folder to write. Default: under runs/.", metavar="DIR")]
 AsJson = Annotated[bool, running("--json", help="Print the result as one JSON object.")]
-Quiet = Annotated[bool, running("--quiet", help="Show no progress.")]
+Quiet = Annotated[bool, running("--quiet", help="Show no progress, and ask nothing.")]
 Check = Annotated[bool, running("--check", help="Exit with status 3 unless the verdict is a pass.")]
 
 

@@ -16,6 +16,16 @@ class Estimate(Frozen):
     def within(self, least: float, most: float) -> "Estimate":
         return Estimate(value=self.value, low=max(self.low, least), high=min(self.high, most))
 
+    def bent(self, least: float, most: float) -> "Estimate":
+        """The interval on the logit scale between two bounds: near one, errors reach further away from it."""
+        if not 0 < (share := (self.value - least) / (most - least)) < 1:
+            return self.within(least, most)
+        low, high = (
+            least + (most - least) * (1 + math.tanh(math.atanh(2 * share - 1) + step / (2 * share * (1 - share)))) / 2
+            for step in ((end - self.value) / (most - least) for end in (self.low, self.high))
+        )
+        return Estimate(value=self.value, low=min(low, self.value), high=max(high, self.value))
+
     def __format__(self, sign: str) -> str:
         """`0.812 (0.794 to 0.830)`, with enough places to show the interval's width; `+` signs each figure."""
         places = min(max(1 - math.floor(math.log10((self.high - self.low or 0.02) / 2)), 0), 8)

@@ -90,10 +90,10 @@ class Metric:
         return self.prepare(outcomes, score)(outcomes.weights)
 
     def bounded(self, estimate: Estimate) -> Estimate:
-        """A score's interval, cut to the values that the metric can take."""
-        least = 0.0 if self.family not in ("kendall", "spearman", "qini", "uplift", "profit") else -np.inf
-        most = 1.0 if self.family in ("auc", "aucpr", "kendall", "spearman", "gain", "ndcg") else np.inf
-        return estimate.within(least, most)
+        """A score's interval, within the values that the metric can take."""
+        if self.family in ("auc", "aucpr", "gain", "ndcg", "kendall", "spearman"):
+            return estimate.bent(-1 if self.family in ("kendall", "spearman") else 0, 1)
+        return estimate if self.family in ("qini", "uplift", "profit") else estimate.within(0, np.inf)
 
     def check_suits(self, outcomes: Outcomes, two_valued: bool) -> None:
         """Refuse a metric that means nothing for these outcomes."""

@@ -1,6 +1,7 @@
 """The main job."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from tunecourt.audits.leakage import weigh_suspicions
 from tunecourt.audits.stability import EarlierScore, refits
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
+from tunecourt.core.finding import Finding
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.models.ranker import Ranker
 from tunecourt.optimizer.standings import pareto_front
@@ -32,6 +34,7 @@ def tune(
     out: str | os.PathLike[str] | None = None,
     no_judge: bool = False,
     quiet: bool = False,
+    ask: Callable[[str, Finding], bool] | None = None,
     **terms: Any,
 ) -> Run:
     """Tune a ranking model on a table, and judge it on a holdout.
@@ -39,10 +42,14 @@ def tune(
     `data` is a DataFrame, a table's path or a `contract.toml`. `terms` are the contract's: `target` is required.
     The run is written to `out`, by default `runs/TARGET`; the same call again resumes it, or returns it.
     `no_judge` leaves the holdout sealed, and a later call without it judges the same champion.
+    `ask(column, finding)` is called for each suspected leak, and keeps the column by returning True.
     """
     request, progress = read_request(data, terms), Progress(quiet)
     make_strategy(request.strategy, Setting())  # refuses an unknown one before any work
     experiment = prepare(request)
+    if ask and (vouched := [column for column, finding in _suspects(experiment) if ask(column, finding)]):
+        keep = (*request.contract.keep, *vouched)
+        experiment = prepare(replace(request, contract=request.contract.model_copy(update={"keep": keep})))
     with planned(experiment, "tune", out, progress) as (folder, plan):
         record = stored = folder.record()
         if record is None:
@@ -57,6 +64,13 @@ def tune(
         if record is not stored or not folder.has_results():
             publish(folder, record)
     return Run(folder.path, record)
+
+
+def _suspects(experiment: Experiment) -> list[tuple[str, Finding]]:
+    """The columns that were left out on evidence short of proof, each with its finding."""
+    doubted = {item.column for item in experiment.excluded if item.reason.startswith("suspected")}
+    findings = {column: finding for finding in experiment.findings for column in finding.columns if column in doubted}
+    return list(findings.items())
 
 
 def publish(folder: RunFolder, record: RunRecord) -> None:
