@@ -94,7 +94,7 @@ def _steadiness(subject: Subject, verdict: Verdict) -> list[Block]:
     facts = []
     if (earlier := verdict.earlier_score) is not None:
         score, fell = verdict.score, wording.raised(subject.findings, "holdout-gap")
-        gap = "The fall is beyond chance." if fell else "No fall beyond chance is shown."
+        gap = "That is worse by more than chance explains." if fell else "It is not shown to have got worse."
         then = f"{subject.metric} was {wording.like(earlier, score)} {subject.earlier}"
         facts.append(("Then and now", f"{then}, and is {score} on the {subject.row}s. {gap}"))
     if len(scores := [period.score.value for period in verdict.periods if period.score]) > 1:

@@ -23,7 +23,7 @@ from tunecourt.report.document import (
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LONGEST_WORD, _LONGEST_UNBROKEN, _MOST_ON_A_PHONE, _MOST_ROOMY = 24, 16, 2, 6
-_FIGURES = re.compile(r"[-+\d.,()% to]{1,32}|[a-z]+(-[a-z]+)+")  # an interval, a period or a check's code
+_FIGURES = re.compile(r"(?=.{,32}$)\S+ \(\S+ to \S+\)|[a-z]+(-[a-z]+)+")  # an estimate, or a check's code
 _UNBROKEN = re.compile(r"\d{4}-\d\d-\d\d|--[a-z][a-z-]{1,20}|(?<!\S)\(?-\d[\d.,]{0,12}")
 
 
@@ -84,7 +84,7 @@ def _table(table: Table) -> str:
     kinds = [_column_class(column) for column in columns]
     scales = [svg.gauge_scale([cell for cell in column if isinstance(cell, Gauge)]) for column in columns]
     # On a phone, each row of a wide table becomes a card, whose cells bring their own headings.
-    wide = len(columns) > _MOST_ON_A_PHONE
+    wide = sum(not kind.startswith("drawn") for kind in kinds) > _MOST_ON_A_PHONE
     labels = [f' data-label="{svg.text(name)}"' * wide for name in table.header] or [""] * len(columns)
 
     def cell(index: int, content: str | Cell | Gauge) -> str:

@@ -13,6 +13,9 @@ from tunecourt.report.search import search
 from tunecourt.report.served import served
 from tunecourt.report.subject import Subject
 
+_PROVISOS = ("leak-training", "score-direction")
+"""The verdict of an audit cannot be read without these findings."""
+
 
 def run_document(record: RunRecord) -> Document:
     subject, plan, verdict = Subject.of_run(record), record.plan, record.verdict
@@ -33,9 +36,10 @@ def run_document(record: RunRecord) -> Document:
 
 def audit_document(audit: Audit) -> Document:
     subject = Subject.of_audit(audit)
+    provisos = [f.message for f in audit.findings if f.code in _PROVISOS and f.status != "passed" and not f.blocks]
     preface = "" if audit.run else "These could not be the baseline. Which columns the score itself uses is unknown."
     sections = [
-        decision(subject),
+        decision(subject, provisos),
         claims(subject),
         gains(subject),
         served(subject),

@@ -9,14 +9,12 @@ from typing import Any
 import tomli_w
 
 from tunecourt.core.audit import Audit
-from tunecourt.core.contract import Contract, flag_of, shown
+from tunecourt.core.contract import AUDIT_TERMS, VERDICT_TERMS, Contract, flag_of
 from tunecourt.core.record import Fingerprint, Plan
 from tunecourt.report import wording
 from tunecourt.report.document import Block, Code, Paragraph, Section, Table
 
 _PATHS = ("data", "holdout", "warm_start", "narrow")
-_PANELS_OF_A_SEARCH = ("Search", "Objective", "Adviser", "Running")
-_TERMS_OF_A_SPLIT = ("folds", "holdout", "holdout_size")
 _SPACE_FILE, _NO_FILE, _WIDTH = "space.toml", "DATA", 100
 
 
@@ -107,13 +105,10 @@ def reproduce_plan(
 
 def reproduce_audit(audit: Audit) -> Section:
     contract = audit.contract
-    terms = {
-        name: value
-        for name, value in _terms(contract).items()
-        if shown(name).get("panel") not in _PANELS_OF_A_SEARCH and name not in _TERMS_OF_A_SPLIT
-    }
-    if audit.run:
-        command = _command(["audit", _file(audit.run), _file(contract.data)])
+    terms = {name: value for name, value in _terms(contract).items() if name in AUDIT_TERMS}
+    if audit.run:  # a term at its default is spelled out, since the run may have set another
+        flags = [[flag_of(name), each] for name in VERDICT_TERMS for each in _values(name, terms.get(name, []))]
+        command = _command(["audit", _file(audit.run), _file(contract.data)], flags)
     else:
         command = _command(["audit", _file(contract.data)], [["--score", audit.score or ""], *_flags(terms)])
     return _section([Code(command)], contract, terms, {"the table": audit.table}, audit.notes, audit.versions)

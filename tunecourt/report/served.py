@@ -36,10 +36,15 @@ def _name(item: Slice) -> str:
 
 def _selection(groups: Sequence[Slice]) -> str:
     """Groups can be ranked equally well, and yet be selected at very different rates."""
-    rates = sorted((item.selection_rate, _name(item)) for item in groups if item.selection_rate is not None)
-    if len(rates) < 2:
+    rates: dict[str, list[tuple[float, str]]] = {}
+    for item in groups:
+        if item.selection_rate is not None:
+            rates.setdefault(item.column, []).append((item.selection_rate, item.label))
+    ends = [(column, *min(each), *max(each)) for column, each in rates.items() if len(each) > 1]
+    if not ends:
         return ""
-    return "The share selected runs from {:.0%} ({}) to {:.0%} ({}).".format(*rates[0], *rates[-1])
+    column, least, last, most, first = max(ends, key=lambda end: end[3] - end[1])
+    return f"By {column}, the share selected runs from {least:.0%} ({last}) to {most:.0%} ({first})."
 
 
 def served_answer(subject: Subject, verdict: Verdict) -> tuple[str, Tone]:
@@ -96,6 +101,8 @@ def _key(subject: Subject, verdict: Verdict) -> str:
     if any(item.miss_rate is not None for item in slices):
         lines.append(f"“Missed” is the share of its cases outside that top. {a_case(subject, verdict)}")
     lines.append(f"The gain is in {subject.metric}, over {subject.baseline}.")
+    if (floor := subject.contract.group_floor) is not None:
+        lines.append(f"A named group fails if its {subject.metric} is shown to be worse than {floor:g}.")
     return " ".join([*lines, "Ranges are widened for the number of groups tested."])
 
 

@@ -11,12 +11,17 @@ from html import escape
 
 from tunecourt.report.document import Axis, Gauge, Plot, Series, printable
 
-_COLOURS = 7
+_COLOURS, _HUGE = 7, 1e100
 _MOST_NAMES, _ROOM_FOR_NAMES = 12, 36
 
 
 def text(value: str) -> str:
     return escape(printable(value))
+
+
+def _within_reach(value: float) -> float:
+    """An objective may return the largest float for "bad"; a scale's arithmetic must not overflow on it."""
+    return min(max(value, -_HUGE), _HUGE) if abs(value) > 1 / _HUGE else 0.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Scale:
 
     @classmethod
     def over(cls, values: Iterable[float | None], log: bool = False, margin: float = 0.06) -> "Scale":
-        known = [value for value in values if value is not None and math.isfinite(value)] or [0.0]
+        known = [_within_reach(value) for value in values if value is not None and math.isfinite(value)] or [0.0]
         if log := log and min(known) > 0:
             known = [math.log10(value) for value in known]
         low, high = min(known), max(known)
@@ -37,7 +42,8 @@ class Scale:
 
     def __call__(self, value: float) -> float:
         """From 0 to 100."""
-        position = 100 * ((math.log10(value) if self.log else value) - self.low) / (self.high - self.low)
+        value = math.log10(max(1 / _HUGE, value)) if self.log else _within_reach(value)
+        position = 100 * (value - self.low) / (self.high - self.low)
         return round(min(max(position, 0), 100), 2)
 
     def ticks(self, most: int, whole: bool = False) -> list[float]:
@@ -48,7 +54,7 @@ class Scale:
                 ticks = [t for power in powers for m in multiples if low <= (t := m * 10.0**power) <= high]
                 if len(ticks) <= most:
                     break
-            return ticks[:: math.ceil(len(ticks) / most)]
+            return ticks[:: math.ceil(len(ticks) / most) or 1]
         rough = max((high - low) / most, 1 if whole else 0)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(multiple * unit for multiple in (1, 2, 5, 10) if multiple * unit >= rough)

@@ -10,7 +10,7 @@ from rich.text import Text
 from tunecourt.core.audit import Audit
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
-from tunecourt.core.reviews import Comparison, Review
+from tunecourt.core.reviews import Comparison
 from tunecourt.core.verdict import Verdict
 from tunecourt.report import wording
 from tunecourt.report.benefit import benefit_answer
@@ -128,20 +128,6 @@ def audit_summary(audit: Audit, path: Path) -> list[RenderableType]:
     subject = Subject.of_audit(audit)
     facts = (fact for fact in (*_facts(subject), *_notable(subject)) if fact[1])
     return [*_verdict(subject, audit.verdict), "", table(facts), *_report(path)]
-
-
-def review_summary(review: Review) -> list[RenderableType]:
-    plan = review.plan
-    facts = [("Table", " ".join(plan.notes)), ("Split", wording.split(plan)), ("Baseline", review.baseline)]
-    facts += [("Features", str(len(plan.features))), ("Left out", wording.left_out(plan) or "nothing")]
-    facts.append(("Space", "; ".join(f"{p.name} {p.describe()}" for p in plan.regions[-1].parameters)))
-    for ruling in plan.advice.rulings if plan.advice else ():
-        facts.append(
-            ("accepted" if ruling.accepted else "rejected", f"{ruling.kind} {ruling.subject} ({ruling.reason})")
-        )
-    lines = wording.arithmetic(review.budget, plan.contract.metric or "", review.baseline)
-    facts += [("" if index else "Budget", line) for index, line in enumerate(lines)]
-    return [table(facts), "", table(finding_rows(plan.findings))]
 
 
 def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableType]:
