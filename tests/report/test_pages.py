@@ -98,7 +98,7 @@ def test_of_200_groups_the_worst_lead_and_the_sizes_add_up(record):
     sizes = [int(row[1].replace(",", "")) for row in (*rows, total)]
     assert sum(sizes[:-1]) == sizes[-1] == sum(group.rows for group in groups)
     assert len(others) == 140
-    assert "Served worst: shop: S149 (249 rows); shop: S148 (248 rows). 50 of 200 groups" in prose(page)
+    assert "Served worst: shop S149 (249 rows); shop S148 (248 rows). 50 of 200 groups" in prose(page)
 
 
 def test_a_sealed_refit_claims_nothing(record):

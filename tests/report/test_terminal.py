@@ -13,7 +13,7 @@ def test_a_summary_fits_a_screen_and_names_the_benefit_the_claims_and_the_weak_g
     record = with_verdict(changed(record, importance={f"\x1b[2J{HOSTILE}": 1.0}), groups=many_groups())
     text = shown(capsys, terminal.run_summary(record, Path("run")))
     assert len(text.splitlines()) <= 30
-    for phrase in ("by today's rule", "An order", "Served worst: shop: S149", "[/red]"):
+    for phrase in ("by today's rule", "An order", "Served worst: shop S149", "[/red]"):
         assert phrase in text
     assert "\x1b" not in text
 

@@ -17,7 +17,7 @@ def _answer(excluded: Sequence[LeftOut], leaks: Sequence[Finding]) -> str:
     others = [item for item in excluded if item.column not in leaking]
     if leaking:
         rest = f" {wording.count(len(others), 'more column')} for other reasons." if others else ""
-        answer = f"For signs of giving the answer away: {wording.some(leaking, _MOST_NAMED)}.{rest}"
+        answer = f"{wording.some(leaking, _MOST_NAMED)}, for signs of giving the answer away.{rest}"
     elif len(others) > _MOST_NAMED:
         answer = f"{len(others):,} columns, none of them as a leak."
     else:
@@ -29,11 +29,11 @@ def left_out(
     excluded: Sequence[LeftOut],
     leaks: Sequence[Finding],
     importance: Mapping[str, float] | None = None,
-    preface: str = "",
+    lead: str = "",
 ) -> Section:
-    """`leaks` are the leakage checks that found something."""
+    """`leaks` are the leakage checks that found something. `lead` opens the answer."""
     rows = [(", ".join(names), reason) for reason, names in wording.by_reason(excluded).items()]
-    blocks: list[Block] = [Paragraph(preface), Table(("Columns", "Why"), rows)]
+    blocks: list[Block] = [Table(("Columns", "Why"), rows)]
     if leaks:
         text = (
             "A leak is a column that gives the answer away, usually because it is filled in after the outcome. "
@@ -43,7 +43,7 @@ def left_out(
     if importance:
         blocks.append(_rests_on(importance))
     tone: Tone = "warn" if any(finding.blocks for finding in leaks) else ""
-    return Section("What was left out, and why?", blocks, _answer(excluded, leaks), tone)
+    return Section("What was left out, and why?", blocks, lead + _answer(excluded, leaks), tone)
 
 
 def _rests_on(importance: Mapping[str, float]) -> Section:

@@ -1,5 +1,7 @@
 """The report of a comparison."""
 
+from statistics import fmean
+
 from tunecourt.core.reviews import Arm, Comparison
 from tunecourt.report import glossary, wording
 from tunecourt.report.checks import unchecked
@@ -32,9 +34,11 @@ def comparison_document(comparison: Comparison) -> Document:
     strategies = dict.fromkeys(arm.name.split()[-1].lower() for arm in searched if arm.name != "random")
     flags = [*(["--strategy", name] for name in strategies), ["--repeats", str(seeds)]]
     searches: list[Block] = [*_curves(comparison, searched), space_table(plan)]
+    searches += [advice_section(plan.advice)] if plan.advice else []
+    times = [f"{fmean(curve.seconds[-1] for curve in arm.curves):.1f} s for {arm.name}" for arm in searched]
     sections = [
         _outcome(comparison),
-        Section("How fast did each one learn?", [*searches, *map(advice_section, filter(None, [plan.advice]))]),
+        Section("How fast did each one learn?", searches, f"On average a search took {wording.listed(times)}."),
         left_out(plan.excluded, wording.raised(comparison.findings, "leak-")),
         unchecked(comparison.findings),
         reproduce_plan(plan, "compare", flags, {}),
@@ -45,9 +49,9 @@ def comparison_document(comparison: Comparison) -> Document:
 
 
 def _outcome(comparison: Comparison) -> Section:
-    metric, first = comparison.plan.contract.metric or "", comparison.contrasts[0]
-    verdict, tone = standing(first.gain)
-    title = f"{first.arm} is {verdict} than {first.against}"
+    metric = comparison.plan.contract.metric or ""
+    ahead = [c.arm for c in comparison.contrasts if c.against == "random" and c.gain.low > 0]
+    title = f"{wording.listed(ahead)} beat random search" if ahead else "No strategy is shown to beat random search"
     arms = [
         (
             wording.capital(arm.name),
@@ -62,17 +66,20 @@ def _outcome(comparison: Comparison) -> Section:
         for c in comparison.contrasts
         for _, tone in [standing(c.gain)]
     ]
+    has_bo = any(arm.name.endswith("BO") for arm in comparison.arms)
     shared = (
-        "Every model was fixed before the holdout was opened. All were scored on the same rows, so read the gains "
-        "below, not the overlap of these ranges. A gain is shown when its range is clear of zero, the dashed line."
+        "BO is Bayesian optimisation, which picks each trial from the results of the earlier ones. "
+        * has_bo
+        + "Every model was fixed before the holdout was opened. All were scored on the same rows, so read the gains "
+        "below, not the overlap of these ranges. A gain is shown when its range is clear of zero."
     )
     blocks: list[Block] = [
         *(Paragraph(f.message, tone="warn") for f in wording.raised(comparison.findings, "data-generated")),
-        Headline(title, [contrast.sentence for contrast in comparison.contrasts], tone),
+        Headline(title, [contrast.sentence for contrast in comparison.contrasts], "good" if ahead else "warn"),
         Paragraph(f"{glossary.meaning(metric)} {wording.ranges(comparison.look, comparison.level)}", tone="quiet"),
         Table(("Arm", f"{glossary.name(metric)} on {comparison.rows:,} holdout rows", "", "By seed"), arms),
         Paragraph(shared, tone="quiet"),
-        Table(("Comparison", f"Gain in {glossary.name(metric)}", ""), gains),
+        Table(("Comparison", f"Gain in {glossary.name(metric)}", "Dashed: no gain"), gains),
     ]
     return Section("Which way of tuning did best?", blocks)
 

@@ -32,7 +32,7 @@ _USES = {
     "order": ("an order", "These rows should come before those."),
     "propensity": ("a propensity", "This row has a 30% chance."),
     "value": ("a value", "This row is worth so much."),
-    "effect": ("a causal effect", "Acting on this row changes its outcome."),
+    "effect": ("a causal effect", "Acting on the top rows changes more outcomes."),
 }
 
 
@@ -41,7 +41,7 @@ def _in_plain_words(subject: Subject, verdict: Verdict) -> str:
     found = f"{subject.name} is {standing(rival.gain)[0]} than {subject.briefly(rival)}"
     if verdict.outcome == "pass":
         link = "and" if rival.gain.low > 0 else "but"
-        return f"{wording.capital(found)}, {link} it meets the terms that were fixed in advance."
+        return f"{wording.capital(found)}, {link} it meets the terms set for a pass."
     if rival.gain.low > 0:
         return f"Overall {found} on these rows, but that is not enough for a pass."
     return f"{wording.capital(found)}."

@@ -20,7 +20,7 @@ from tunecourt.report.document import (
 
 _ACTIVE = re.compile(
     r"""
-    (?P<address> (?<![\w.+@-]) [\w.+-]* @ [\w+@-]+ \. [\w.+@-]* \w )  # GitHub links one even when it is escaped
+    (?P<address> (?<![\w.+@-]) [\w.+-]* @ [\w+@-]* \. [\w.+@-]* \w )  # GitHub links one even when it is escaped
     | [\\`*\[\]<>|~$#]
     | &(?=\S)
     | (?<![^\W_])_ | _(?![^\W_])                   # within a word it stresses nothing

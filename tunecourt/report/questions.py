@@ -37,7 +37,7 @@ def run_document(record: RunRecord) -> Document:
 def audit_document(audit: Audit) -> Document:
     subject = Subject.of_audit(audit)
     provisos = [f.message for f in audit.findings if f.code in _PROVISOS and f.status != "passed" and not f.blocks]
-    preface = "" if audit.run else "These could not be the baseline. Which columns the score itself uses is unknown."
+    lead = "" if audit.run else "Which columns the score uses is not known. Kept from being the baseline: "
     sections = [
         decision(subject, provisos),
         claims(subject),
@@ -47,7 +47,7 @@ def audit_document(audit: Audit) -> Document:
             subject.excluded,
             wording.raised(subject.findings, "leak-"),
             subject.importance,
-            preface * bool(audit.excluded),
+            lead,
         ),
         unchecked(subject.findings, audit.verdict.scope),
         reproduce_audit(audit),

@@ -80,7 +80,7 @@ def _section(
     facts += [("How it was read", " ".join(notes)), ("Contract, SHA-256", contract.digest())]
     facts += [("Versions", ", ".join(f"{name} {version}" for name, version in versions.items()))] * bool(versions)
     rows = [(name, ", ".join(_values(name, value))) for name, value in terms.items()]
-    blocks = [Paragraph(text), *how, Table((), facts), Table((), rows, "The contract's terms, fixed in advance")]
+    blocks = [Paragraph(text), *how, Table((), facts), Table((), rows, "The contract's terms")]
     return Section("How can it be reproduced?", blocks, "With one command, from the same table and versions.")
 
 

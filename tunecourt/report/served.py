@@ -31,7 +31,11 @@ def _worst_first(subject: Subject, slices: Sequence[Slice]) -> list[Slice]:
 
 
 def _name(item: Slice) -> str:
-    return item.label if item.label.startswith(item.column) else f"{item.column}: {item.label}"
+    """A pair's columns and labels are each joined by ` & `; a name that holds one itself is left as it is."""
+    columns, labels = item.column.split(" & "), item.label.split(" & ")
+    if len(columns) != len(labels):
+        return f"{item.column} {item.label}"
+    return " and ".join(f"{column} {label}" for column, label in zip(columns, labels, strict=True))
 
 
 def _selection(groups: Sequence[Slice]) -> str:
@@ -95,7 +99,7 @@ def _key(subject: Subject, verdict: Verdict) -> str:
     slices = (*verdict.groups, *verdict.pairs, *verdict.segments, *verdict.periods, *verdict.entities)
     top, lines = f"the top {wording.share(verdict.top_share)} of the whole ranking", []
     if any(item.concordance for item in slices):
-        lines.append(f"{glossary.CONCORDANCE} The dashed line marks the coin toss.")
+        lines.append(glossary.CONCORDANCE)
     if any(item.selection_rate is not None for item in slices):
         lines.append(f"“Selected” is the share of a group in {top}.")
     if any(item.miss_rate is not None for item in slices):
@@ -180,7 +184,7 @@ def _table(
         tone = _finding(item, below).tone
         return Gauge(drawn.value, (drawn.low, drawn.high), _COIN_TOSS if concordant else 0.0, tone)
 
-    drawing = [("", [gauge(item) for item in slices])]
+    drawing = [("Dashed: a coin toss" if concordant else "Dashed: no gain", [gauge(item) for item in slices])]
     columns: list[tuple[str, Sequence[Cell | Gauge]]] = [
         ("Concordance", _estimates([item.concordance for item in slices], bounded=True)),
         *(drawing if concordant else []),
