@@ -101,4 +101,4 @@ def main(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    main(range(int(sys.argv[1]) if len(sys.argv) > 1 else 40))
+    main(range(int(sys.argv[1]) if len(sys.argv) > 1 else 60))

@@ -74,7 +74,9 @@ def test_duplicates_are_counted_and_exact_ones_rule_out_luck():
     assert result.luck == 0
 
 
-@pytest.mark.parametrize("failure", [lambda: math.nan, lambda: math.inf, lambda: -math.inf, lambda: 1 / 0])
+@pytest.mark.parametrize(
+    "failure", [lambda: math.nan, lambda: math.inf, lambda: -math.inf, lambda: 1e308, lambda: 1 / 0]
+)
 def test_a_failing_range_is_named_and_cut(failure):
     result = scrutiny_of(lambda trial: bowl(trial) + (failure() if trial.params["lr"] > 0.1 else 0))
     assert raised(result) == {"search-failures": ("lr",)}

@@ -45,9 +45,9 @@ def test_a_sound_space_passes_and_stays_as_it_is(space):
         ({"subsample": [0.5, 1]}, "space-format", "failed", "must be a table"),
         ({"max_depth": span(2, 8)}, "space-type", "failed", "whole numbers"),
         ({"gamma": {"type": "categorical", "values": [0, 1, 2]}}, "space-type", "suspect", "discrete"),
-        ({"max_depth": span(2, 50, "int")}, "space-illegal", "failed", "1 to 20"),
-        ({"grow_policy": span(0, 1)}, "space-illegal", "failed", "depthwise"),
-        ({"subsample": {"type": "discrete", "values": [0.8, 80]}}, "space-illegal", "failed", "0.05 to 1"),
+        ({"max_depth": span(2, 50, "int")}, "space-range", "failed", "1 to 20"),
+        ({"grow_policy": span(0, 1)}, "space-range", "failed", "depthwise"),
+        ({"subsample": {"type": "discrete", "values": [0.8, 80]}}, "space-range", "failed", "0.05 to 1"),
         ({"max_depth": span(2, 20, "int")}, "space-range", "suspect", "above 15"),
         ({"learning_rate": span(0.001, 0.3)}, "space-scale", "suspect", "log = true"),
         ({"reg_lambda": span(0, 100)}, "space-scale", "suspect", "low = 0.01"),
@@ -64,6 +64,12 @@ def test_a_fault_is_found_and_mended(planted, code, status, said):
     assert not raised(tunecourt.review(space=better))
 
 
+def test_a_rate_from_zero_is_both_illegal_and_on_the_wrong_scale():
+    review = tunecourt.review(space=SOUND | {"learning_rate": span(0, 0.3)})
+    assert set(raised(review)) == {"space-range", "space-scale"}
+    assert review.better_space["learning_rate"].describe() == "0.003 to 0.3 (log)"
+
+
 def test_a_space_must_suit_the_budget():
     small = {"eta": {"type": "discrete", "values": [0.1, 0.2]}, "max_depth": span(2, 4, "int")}
     assert "6 configurations" in finding(tunecourt.review(space=small), "space-size").message
@@ -75,7 +81,7 @@ def test_the_command_reports_every_fault_and_writes_beside_the_users_file(cli):
     done = cli("review", "--space", "space.toml", "--out", "better", "--json")
     assert done.status == 0
     codes = {each["code"] for each in done.json["findings"] if each["status"] != "passed"}
-    assert codes == {"space-name", "space-trees", "space-format", "space-scale", "space-illegal"}
+    assert codes == {"space-name", "space-trees", "space-format", "space-scale", "space-range"}
     assert list(tomllib.loads(Path(done.json["space_file"]).read_text())) == ["learning_rate", "max_depth", "subsample"]
     assert "[learning_rate]" in cli("review", "--space", "space.toml").out
     assert cli("review", "--space", "space.toml", "--out", ".").status == 2

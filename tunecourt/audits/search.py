@@ -11,7 +11,7 @@ from tunecourt.core.survey import LEAST_TRIALS, Survey
 from tunecourt.core.trial import Ending, Trial
 
 _TOLERATED_REPEATS = 0.05
-_LATE = 0.25
+_LATE, _BEYOND_NOISE = 0.25, 3
 _MUCH = 0.2
 """Of the best trial's lead over a typical opening one."""
 
@@ -64,7 +64,7 @@ def check_convergence(survey: Survey) -> Opinion:
     lead = survey.top - float(np.median(survey.merits[survey.scored[:LEAST_TRIALS]]))
     noise = survey.noise.deviation if survey.noise else survey.landscape.scatter if survey.landscape else 0.0
     message = f"The last {late} of {len(trials)} trials improved the best score by {gain:.2g}"
-    if gain > max(_MUCH * lead, 2 * noise, survey.negligible):
+    if gain > max(_MUCH * lead, _BEYOND_NOISE * noise, survey.negligible):
         advice = f", {min(gain / lead, 1):.0%} of the search's whole gain. It had not settled: give it more trials."
         return Opinion.of(code, [Fault("", message + advice)], "")
     settled = (

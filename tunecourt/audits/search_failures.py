@@ -27,6 +27,12 @@ class _Condition:
     remedy: dict[str, Any] | None
 
 
+def _short(safe: float, failing: float) -> float:
+    """The last value that did not fail, in as few digits as keep it well clear of the first that did."""
+    nearly = (float(f"{safe:.{digits}g}") for digits in range(2, 17))
+    return next((each for each in nearly if 0 <= (each - safe) / (failing - safe) < 0.5), float(safe))
+
+
 def _conditions(survey: Survey, parameter: Parameter, failed: np.ndarray, among: np.ndarray) -> Iterator[_Condition]:
     """Each listed value, and each stretch of a range that begins and ends with a failure."""
     name = parameter.name
@@ -52,9 +58,9 @@ def _conditions(survey: Survey, parameter: Parameter, failed: np.ndarray, among:
             remedy: dict[str, Any] | None = None
             text = f"{name} = {low:.4g}" if start == stop else f"{name} from {low:.4g} to {high:.4g}"
             if start == 0:
-                text, remedy = f"{name} <= {high:.4g}", {"low": float(tried[stop + 1])}
+                text, remedy = f"{name} <= {high:.4g}", {"low": _short(tried[stop + 1], high)}
             elif stop == len(tried) - 1:
-                text, remedy = f"{name} >= {low:.4g}", {"high": float(tried[start - 1])}
+                text, remedy = f"{name} >= {low:.4g}", {"high": _short(tried[start - 1], low)}
             if parameter.listed:
                 remedy = {"values": [v for v in parameter.values if not low <= v <= high]}
             yield _Condition(name, text, has & (numbers >= low) & (numbers <= high), remedy)
@@ -90,7 +96,8 @@ def check_failures(survey: Survey) -> Opinion:
         if second and second.parameter == first.parameter:
             second = None
         inside, where = (second or first).inside, " and ".join(each.text for each in (first, second) if each)
-        message = f"{failed[inside].sum()} of the {inside.sum()} with {where} failed."
+        part = "All" if failed[inside].all() else f"{failed[inside].sum()} of the"
+        message = f"{part} {inside.sum()} with {where} failed."
         holds_best = any(trial is survey.best for trial in itertools.compress(trials, first.inside))
         if first.remedy and not holds_best and failed[first.inside].mean() >= _NEARLY_ALL:
             reason = f"Cut: trials with {first.text} failed."

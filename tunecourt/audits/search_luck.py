@@ -67,7 +67,7 @@ def check_luck(survey: Survey) -> Opinion:
         if noise and not noise.deviation:
             why = f"the {noise.source} show no noise"
         elif not noise and survey.landscape and survey.landscape.scatter <= _QUIET * survey.landscape.spread:
-            why = "the scores lie close to a smooth surface"
+            why = "the surrogate finds little or no noise in the scores"
         return Opinion.of(code, [], f"The best score, {best:.4g}, shows no sign of luck: {why}.")
     lead = survey.top - float(np.nanmedian(survey.merits))
     source = f"the noise in {noise.source}" if noise else "the scatter around the surrogate, if that is noise"

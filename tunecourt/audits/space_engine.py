@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from tunecourt.audits.space_kinds import ends
 from tunecourt.core.amendment import Amendment, Fault, Opinion, table_of
@@ -72,13 +72,16 @@ def check_types(space: SearchSpace) -> Opinion:
             message, refused = f'{name} takes whole numbers. Set type = "int".', True
         elif (kind, parameter.type) == ("float", "int") and LEGAL[name].high <= 1:
             terms, message = table_of(USUAL[name]), f'{name} lies between 0 and 1. Set type = "float".'
+            refused = refused or bool(illegality(parameter))
         elif parameter.type == "categorical" and parameter.size > 2 and all(map(is_number, parameter.values)):
             terms = {"type": "discrete", "values": parameter.values}
             message = f'The values of {name} have an order, which "categorical" hides. Set type = "discrete".'
         else:
             continue
         faults.append(Fault.fixed(name, message, f"Its type was {parameter.type}.", terms))
-    return Opinion.of("space-type", faults, "Every parameter has a fitting type.", "failed" if refused else "suspect")
+    return Opinion.of(
+        "space-type", faults, "No type is at odds with what XGBoost takes.", "failed" if refused else "suspect"
+    )
 
 
 def _within(parameter: Parameter, least: float, most: float, stand_ins: SearchSpace = USUAL) -> dict[str, Any]:
@@ -99,32 +102,24 @@ def _within(parameter: Parameter, least: float, most: float, stand_ins: SearchSp
     return table_of(parameter) | {"type": kind, "low": low, "high": high} if fits else table_of(usual)
 
 
-def _bounds(name: str) -> tuple[float, float]:
-    return SENSIBLE.get(name, (LEGAL[name].low, LEGAL[name].high))
-
-
-def check_legal(space: SearchSpace) -> Opinion:
-    faults = [
-        Fault.fixed(p.name, message, f"It was {p.describe()}, which is not legal.", _within(p, *_bounds(p.name)))
-        for p in space.parameters
-        if (message := illegality(p))
-    ]
-    return Opinion.of("space-illegal", faults, "Every value is legal.", "failed")
-
-
-def check_ranges(space: SearchSpace) -> Opinion:
+def check_ranges(space: SearchSpace, rescaled: SearchSpace) -> Opinion:
+    """It fails for values that are not legal, and suspects legal ones that are absurd. It mends `rescaled`."""
     faults = []
-    for parameter in (p for p in space.parameters if p.name in SENSIBLE):
-        (low, high), (least, most), name = ends(parameter), SENSIBLE[parameter.name], parameter.name
-        if low < least or high > most:
-            beyond = f"below {least:g}" if low < least else f"above {most:g}"
-            message = (
-                f"{name} is {parameter.describe()}, but trials {beyond} are mostly wasted. "
-                f"The usual range is {USUAL[name].describe()}."
+    for parameter in space.parameters:
+        name, message = parameter.name, illegality(parameter)
+        least, most = SENSIBLE.get(name, (LEGAL[name].low, LEGAL[name].high))
+        if not message and name in SENSIBLE:
+            low, high = ends(parameter)
+            beyond = [f"below {least:g}"] * (low < least) + [f"above {most:g}"] * (high > most)
+            if beyond:
+                message = f"{name} is {parameter.describe()}, but trials {' or '.join(beyond)} are mostly wasted."
+        if message:
+            message += f" The usual range is {USUAL[name].describe()}."
+            faults.append(
+                Fault.fixed(name, message, f"It was {parameter.describe()}.", _within(rescaled[name], least, most))
             )
-            reason = f"Narrowed from {parameter.describe()}."
-            faults.append(Fault.fixed(name, message, reason, _within(parameter, least, most)))
-    return Opinion.of("space-range", faults, "No range reaches absurd values.")
+    status: Literal["failed", "suspect"] = "failed" if any(map(illegality, space.parameters)) else "suspect"
+    return Opinion.of("space-range", faults, "Every range is legal and sensible.", status)
 
 
 def check_omissions(space: SearchSpace) -> Opinion:
@@ -148,7 +143,7 @@ def amendments_for_tune(space: SearchSpace) -> list[Amendment]:
     """The least that makes `tune --space` take a space of XGBoost's names."""
     amendments = []
     for parameter in space.parameters:
-        name, was = parameter.name, parameter.describe()
+        name, was = parameter.name, parameter.describe().removeprefix("one of ")
         if name in TREE_COUNTS:
             reason = f"Left out, since `tunecourt tune` sets it by early stopping. For your own training: {was}."
             amendments.append(Amendment(parameter=name, reason=reason, terms=None))
@@ -156,6 +151,6 @@ def amendments_for_tune(space: SearchSpace) -> list[Amendment]:
             legal = LEGAL[ALIASES.get(name, name)]
             terms = _within(parameter, legal.low, legal.high, LEGAL)
             amendments.append(
-                Amendment(parameter=name, reason=f"Kept to what `tunecourt tune` takes: not {was}.", terms=terms)
+                Amendment(parameter=name, reason=f"Cut from {was} to what `tunecourt tune` takes.", terms=terms)
             )
     return amendments

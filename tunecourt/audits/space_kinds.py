@@ -47,7 +47,7 @@ def is_share(parameter: Parameter) -> bool:
 
 def limits(parameter: Parameter, legal: SearchSpace | None) -> tuple[float, float]:
     """How far the range could go: the engine's bounds where they are known, else those that its kind implies."""
-    if legal and parameter.name in legal.names:
+    if legal and parameter.name in legal.names and not legal[parameter.name].listed:
         return ends(legal[parameter.name])
     low = ends(parameter)[0]
     least = -math.inf if low < 0 else 0.0

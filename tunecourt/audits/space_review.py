@@ -6,7 +6,6 @@ from typing import Any
 from tunecourt.audits.space import check_scales, check_size
 from tunecourt.audits.space_engine import (
     check_format,
-    check_legal,
     check_names,
     check_omissions,
     check_ranges,
@@ -29,13 +28,18 @@ def review_space(tables: Mapping[str, Any], budget: int, count: Callable[[Search
         reason = "From the built-in region."
         added = (Amendment(parameter=name, reason=reason, terms=table) for name, table in REGION.to_tables().items())
         return _review(opinions, REGION, *added)
-    space = SearchSpace(parameters=tuple(parameters))
-    size = check_size(space, count(space), budget)
-    # Scales are judged before any range is cut, since the user will mend the file that they wrote.
-    for check in (check_types, check_scales, check_legal, check_ranges, check_omissions):
-        opinions.append(check(space))
-        space = SearchSpace(parameters=amended(space.parameters, opinions[-1].amendments))
-    return _review([*opinions, size], space)
+    given = SearchSpace(parameters=tuple(parameters))
+
+    def mended(space: SearchSpace, opinion: Opinion) -> SearchSpace:
+        opinions.append(opinion)
+        return SearchSpace(parameters=amended(space.parameters, opinion.amendments))
+
+    # Scales and ranges are both judged as the user wrote them: mending either could hide a fault of the other.
+    typed = mended(given, check_types(given))
+    rescaled = mended(typed, check_scales(typed))
+    bounded = mended(rescaled, check_ranges(typed, rescaled))
+    better = mended(bounded, check_omissions(bounded))
+    return _review([*opinions, check_size(given, count(given), budget)], better)
 
 
 def _review(opinions: list[Opinion], better: SearchSpace, *more: Amendment) -> SpaceReview:

@@ -60,7 +60,7 @@ def table_of(parameter: Parameter) -> dict[str, Any]:
 
 
 def amended(parameters: Iterable[Parameter], amendments: Iterable[Amendment]) -> tuple[Parameter, ...]:
-    """A parameter that applied only under values that are gone goes with them."""
+    """A parameter that applied only under values that are gone goes with them. A float can be no condition."""
     current = {parameter.name: parameter for parameter in parameters}
     for amendment in amendments:
         name, terms = amendment.parameter, amendment.terms
@@ -75,6 +75,7 @@ def amended(parameters: Iterable[Parameter], amendments: Iterable[Amendment]) ->
         when = {
             parent: tuple(filter(kept[parent].admits, values)) if parent in kept else ()
             for parent, values in parameter.when.items()
+            if parent not in kept or kept[parent].type != "float"
         }
         if all(when.values()):
             kept[name] = parameter.model_copy(update={"when": when})

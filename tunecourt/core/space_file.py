@@ -15,7 +15,7 @@ _NULL = 'TOML has no null, so None is written as "None". Turn it back in the obj
 
 def _toml(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(dict.fromkeys(map(_toml, value)))}]"  # None and "None" become one
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(name)} = {_toml(each)}" for name, each in value.items()) + " }"
     # JSON spells numbers, booleans and strings as TOML does, but leaves DEL unescaped.

@@ -18,6 +18,8 @@ from tunecourt.optimizer.storages import StoredStudy
 _OWN = "tunecourt"
 _VIOLATION = "constraint violation"
 _MOST_STEPS = 200
+_HUGE = 1e100
+"""A value beyond this, such as the largest float, is how an objective says that it failed."""
 _FOLD_KEY = re.compile(r"(split|fold)_?\d+(_test)?(_score)?")
 
 
@@ -107,7 +109,7 @@ def _trial(stored: FrozenTrial, goal: Goal, maximize: Sequence[bool]) -> Trial:
         return trial.model_copy(update={"state": "stopped", "value": last if is_number(last) else None})
     if stored.state == TrialState.FAIL:
         return trial
-    if not stored.values or not all(map(math.isfinite, stored.values)):
+    if not stored.values or not all(abs(value) < _HUGE for value in stored.values):
         return trial.model_copy(update={"error": f"its value is {', '.join(map(str, stored.values or [None]))}"})
     value, *rest = map(float, stored.values)
     measures = {name: -v if up else v for name, v, up in zip(goal.also_minimize, rest, maximize[1:], strict=True)}
