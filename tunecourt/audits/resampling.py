@@ -13,7 +13,7 @@ from tunecourt.metrics.concordance import Weighted
 
 _MOST_DRAWS, _LEAST_DRAWS = 400, 50
 _CELLS_TO_DRAW = 30_000_000
-_SERIAL_EVIDENCE, _MOST_SERIAL, _SLOW_WAVES = 1.5, 0.8, 8
+_SERIAL_EVIDENCE, _MOST_SERIAL, _SLOW_WAVES = 1.0, 0.8, 8
 
 
 def draws_for(cells: int, most: int = _MOST_DRAWS) -> int:
