@@ -72,6 +72,13 @@ def test_a_benefit_is_claimed_only_when_its_interval_is_clear_of_zero(record, ga
     assert unsaid not in text
 
 
+def test_beating_a_loss_is_not_called_a_sure_profit_and_printed_totals_add_up(record):
+    baseline = Rival(name="random targeting", score=around(-169.4, 100), gain=around(237.8, 200))
+    benefit = Benefit(unit="money", incremental=True, champion=around(68.4, 250), baseline=baseline)
+    text = prose(report(with_verdict(record, benefit=benefit)))
+    assert "against -169 by random targeting: 237 more (38 to 438). The 68 itself is not shown to be above zero" in text
+
+
 @pytest.mark.parametrize("incremental", [False, True])
 def test_money_is_added_profit_only_in_an_experiment(record, incremental):
     text = prose(report(with_benefit(record, 30, "money", incremental)))

@@ -29,10 +29,20 @@ def _unit(subject: Subject, benefit: Benefit) -> str:
     return "added cases" if benefit.incremental else "cases"
 
 
-def _amounts(benefit: Benefit, estimate: Estimate, sign: str = "") -> tuple[str, str]:
-    """A value and its interval. Cases are whole."""
+def _places(benefit: Benefit) -> int:
+    """Cases are whole, unless there are very few."""
     whole = "cases" in benefit.unit and benefit.champion.high - benefit.champion.low >= 2
-    return wording.parts(estimate, sign, 0 if whole else wording.places(benefit.champion))
+    return 0 if whole else wording.places(benefit.champion)
+
+
+def _amounts(benefit: Benefit, estimate: Estimate, sign: str = "") -> tuple[str, str]:
+    return wording.parts(estimate, sign, _places(benefit))
+
+
+def _gain(benefit: Benefit) -> Estimate:
+    """Readers subtract the two totals as they are printed, so the difference is that of the rounded totals."""
+    ours, theirs = (round(each.value, _places(benefit)) for each in (benefit.champion, benefit.baseline.score))
+    return benefit.baseline.gain.model_copy(update={"value": ours - theirs})
 
 
 def _amount(benefit: Benefit, estimate: Estimate, sign: str = "") -> str:
@@ -43,14 +53,14 @@ def benefit_figure(subject: Subject, verdict: Verdict) -> Figure | None:
     if not (benefit := verdict.benefit):
         return None
     rival = benefit.baseline
-    value, span = _amounts(benefit, rival.gain, "+")
+    value, span = _amounts(benefit, _gain(benefit), "+")
     label = f"{_unit(subject, benefit)} in the top {wording.share(verdict.top_share)}"
     note = f"{span} against {subject.briefly(rival)}{_caveat(benefit)}"
     return Figure("No clear change" if rival.gain.low <= 0 <= rival.gain.high else value, label, note)
 
 
 def benefit_answer(subject: Subject, verdict: Verdict, benefit: Benefit) -> str:
-    gain, rival, unit = benefit.baseline.gain, subject.briefly(benefit.baseline), _unit(subject, benefit)
+    gain, rival, unit = _gain(benefit), subject.briefly(benefit.baseline), _unit(subject, benefit)
     top = f"the top {wording.share(verdict.top_share)}"
     if not subject.contract.weight:
         top += f" ({wording.count(round(verdict.top_share * verdict.rows), 'row')})"
@@ -62,7 +72,10 @@ def benefit_answer(subject: Subject, verdict: Verdict, benefit: Benefit) -> str:
         _amounts(benefit, e) for e in (benefit.champion, benefit.baseline.score, size)
     )
     difference = f"{value} {'more' if gain.low > 0 else 'less'} ({span}){_caveat(benefit)}"
-    return f"{wording.capital(top)} brings {ours} {unit}, against {theirs} by {rival}: {difference}."
+    answer = f"{wording.capital(top)} brings {ours} {unit}, against {theirs} by {rival}: {difference}."
+    if benefit.champion.low <= 0 < benefit.champion.value:
+        answer += f" The {ours} itself is not shown to be above zero ({_amounts(benefit, benefit.champion)[1]})."
+    return answer
 
 
 def benefit_blocks(subject: Subject, verdict: Verdict, benefit: Benefit) -> list[Block]:
@@ -71,7 +84,7 @@ def benefit_blocks(subject: Subject, verdict: Verdict, benefit: Benefit) -> list
         (wording.capital(name), _amount(benefit, amount), Gauge(amount.value, tone=tone), gain)  # type: ignore[arg-type]
         for name, amount, tone, gain in (
             (subject.name, benefit.champion, "", ""),
-            (subject.called(rival), rival.score, "quiet", _amount(benefit, rival.gain, "+")),
+            (subject.called(rival), rival.score, "quiet", _amount(benefit, _gain(benefit), "+")),
         )
     ]
     unit = wording.capital(_unit(subject, benefit).removeprefix("in "))

@@ -23,7 +23,7 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def unchecked(findings: Sequence[Finding], scope: str = "", sealed: bool = False) -> Section:
-    gaps = [finding.message for finding in findings if finding.status == "not-run"]
+    gaps = list(dict.fromkeys(finding.message for finding in findings if finding.status == "not-run"))
     blocks: list[Block] = [Bullets(gaps), Paragraph(scope, "What the ranges cover." * bool(scope)), Paragraph(_WORLD)]
     text = (
         "A check that did not run never counts as passed, and a leak that was left out does not count against the "

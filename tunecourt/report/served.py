@@ -184,7 +184,7 @@ def _table(
         tone = _finding(item, below).tone
         return Gauge(drawn.value, (drawn.low, drawn.high), _COIN_TOSS if concordant else 0.0, tone)
 
-    drawing = [("Dashed: a coin toss" if concordant else "Dashed: no gain", [gauge(item) for item in slices])]
+    drawing = [("Dashed: chance" if concordant else "Dashed: no gain", [gauge(item) for item in slices])]
     columns: list[tuple[str, Sequence[Cell | Gauge]]] = [
         ("Concordance", _estimates([item.concordance for item in slices], bounded=True)),
         *(drawing if concordant else []),

@@ -82,11 +82,17 @@ def _facts(subject: Subject) -> list[tuple[str, str]]:
     return [*facts, ("Left out", wording.left_out_of(subject.excluded, _MOST_ROWS))]
 
 
+def _brief(finding: Finding) -> Finding:
+    """What leaving out a leak costs is for the report: it takes several lines."""
+    evidence, cut, _ = finding.message.partition(" Left out ")
+    return finding.model_copy(update={"message": f"{evidence} Left out; --keep overrules that."}) if cut else finding
+
+
 def _notable(subject: Subject) -> list[tuple[str, str]]:
     """The findings that the lines above have not told, and a count of the rest."""
     said = subject.verdict.reasons if subject.verdict else ()
     raised = [f for f in wording.raised(subject.findings, "") if f.message not in said]
-    notable = finding_rows(finding for finding in raised if not finding.code.startswith("subgroup-"))
+    notable = finding_rows(_brief(finding) for finding in raised if not finding.code.startswith("subgroup-"))
     more = f"{wording.count(len(notable) - _MOST_FINDINGS, 'more finding')} in the report. "
     return [*notable[:_MOST_FINDINGS], ("Checks", more * (len(notable) > _MOST_FINDINGS) + tally(subject.findings))]
 
