@@ -119,7 +119,7 @@ def check_idle(
         if idle and tried >= _LEAST_FOR_IDLE and name not in (*parents, *failing) and name in survey.best.params:
             value, parameter = survey.best.params[name], survey.space[name]
             message = f"{name} shows no effect on the score. Fix it, or check that the objective uses it."
-            reason = f"Fixed at the best trial's value: the others made no visible difference."
+            reason = "Fixed at the best trial's value: the others made no visible difference."
             kind = "categorical" if parameter.type == "categorical" else "discrete"
             faults.append(Fault.fixed(name, message, reason, {"type": kind, "values": [value]}))
     return Opinion.of(code, faults, "No parameter is shown to be idle.")
