@@ -1,5 +1,6 @@
 """Reading anyone's Optuna storage without writing to it. Optuna's own constructors create files and tables."""
 
+import logging
 import os
 import re
 import shutil
@@ -65,7 +66,9 @@ def read_study(storage: Any, name: str | None) -> StoredStudy:
         except InputError:
             raise
         except Exception as error:  # every driver, and a damaged file, raises its own
-            cause = str(getattr(error.__cause__ or error, "orig", error)).strip().partition("\n")[0]
+            cause = (
+                str(getattr(error, "orig", None) or getattr(error.__cause__, "orig", error)).strip().partition("\n")[0]
+            )
             for secret in filter(None, secrets):
                 cause = cause.replace(secret, "***").replace(quote(secret, safe=""), "***")
             fix = "Check that the file is whole and readable." if file else "Check the URL, the server and its driver."
@@ -146,11 +149,20 @@ def _from_server(url: sqlalchemy.URL, where: str, ours: bool = False) -> Iterato
     storage = RDBStorage(url.render_as_string(False), skip_table_creation=True, skip_compatibility_check=ours)
     try:
         if ours and storage.get_current_version() != storage.get_head_version():
-            storage.upgrade()
+            _upgrade(storage)
         yield storage
     finally:
         storage.remove_session()
         storage.engine.dispose()
+
+
+def _upgrade(storage: RDBStorage) -> None:
+    """Where the root logger has no handler, Optuna's migrations would reconfigure the caller's logging."""
+    logging.root.addHandler(handler := logging.NullHandler())
+    try:
+        storage.upgrade()
+    finally:
+        logging.root.removeHandler(handler)
 
 
 def _read(storage: BaseStorage, name: str | None, where: str, file: Path | None) -> StoredStudy:
