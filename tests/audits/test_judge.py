@@ -9,11 +9,11 @@ from tests.tables import finding, tune
 @pytest.mark.parametrize(
     ("terms", "verdict", "reason"),
     [
-        ({"min_score": 0.7}, "pass", "is shown to beat"),
-        ({"min_gain": 0.5}, "fail", "shown to fall short of 0.5"),
+        ({"min_score": 0.7}, "pass", "is shown to be above zero"),
+        ({"min_gain": 0.5}, "fail", "fall short of the required 0.5"),
         ({"min_score": 0.99}, "fail", "the required 0.99"),
         ({"metric": "logloss", "min_score": 0.05}, "fail", "the required 0.05"),
-        ({"metric": "logloss", "min_score": 0.9}, "pass", "is shown to beat"),
+        ({"metric": "logloss", "min_score": 0.9}, "pass", "is shown to be above zero"),
         ({"groups": "region", "group_floor": 0.995}, "fail", "worse than the floor"),
     ],
 )

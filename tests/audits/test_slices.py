@@ -69,6 +69,7 @@ def test_small_and_absent_groups_are_not_run():
     [
         ("region == 'west'", {"region"}),
         ("noise > 1.6", {"noise"}),
+        ("noise < -0.85", {"noise"}),
         ("calls.isna()", {"calls"}),
         ("region == 'east' and noise < -0.65", {"region", "noise"}),
     ],

@@ -47,7 +47,10 @@ def benefit(
     ours, theirs = resample([total(ranking) for ranking in rankings], outcomes, draws_for(4 * len(outcomes), _DRAWS))
     if not (ours.is_defined and theirs.is_defined):
         return None
-    baseline = Rival(name=name, score=theirs.estimate(level), gain=ours.gain_over(theirs, 1).estimate(level))
-    return Benefit(
-        unit=unit, incremental=outcomes.treatment is not None, champion=ours.estimate(level), baseline=baseline
-    )
+    incremental = outcomes.treatment is not None
+    is_count = unit in ("cases", "top-cases") and not incremental
+    least, most = (0, share * len(outcomes)) if is_count else (-np.inf, np.inf)
+    gain = ours.gain_over(theirs, 1).estimate(level).within(-most, most)
+    champion, other = (each.estimate(level).within(least, most) for each in (ours, theirs))
+    baseline = Rival(name=name, score=other, gain=gain)
+    return Benefit(unit=unit, incremental=incremental, champion=champion, baseline=baseline)

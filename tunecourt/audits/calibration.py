@@ -14,6 +14,8 @@ from tunecourt.models.learner import Predicts
 
 CODE = "calibration-curve"
 _BINS, _ROWS_A_BIN, _LEAST_MINORITY = 10, 30, 20
+_ONE_BAND, _UNCLEAR = 2, 2
+"""In tolerances: the miss that one band may show, and the mean miss that cannot count as passed."""
 
 
 def tolerance(outcomes: Outcomes) -> float:
@@ -64,7 +66,11 @@ def check_calibration(
         figures += "; the Brier score is {brier:.3g}, against {brier_of_base_rate:.3g} for the base rate".format(
             **scores
         )
-    if shown and beyond_noise > tolerance(outcomes):
+    allowed = tolerance(outcomes)
+    if shown and (beyond_noise > allowed or (np.abs(gaps) - 2 * errors).max() > _ONE_BAND * allowed):
         message = f"{figures}. That is beyond chance: use the order, and recalibrate before reading the values."
         return calibration, Finding(code=CODE, status="suspect", message=message)
+    if calibration.error > _UNCLEAR * allowed:
+        message = f"{figures}. These rows cannot tell whether that is chance."
+        return calibration, Finding(code=CODE, status="not-run", message=message)
     return calibration, Finding(code=CODE, status="passed", message=f"{figures}. No large miss is shown.")

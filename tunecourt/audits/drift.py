@@ -9,6 +9,7 @@ from tunecourt.audits.decision import ALARM
 from tunecourt.audits.dependence import Dependence, Spread
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.record import Target
 from tunecourt.core.schema import Schema
 from tunecourt.core.training import Census, Histogram
 from tunecourt.core.verdict import Drift
@@ -46,7 +47,7 @@ def mean_target(outcomes: Outcomes) -> tuple[float, Spread]:
 
 
 def check_drift(
-    census: Census | None, features: np.ndarray, schema: Schema, outcomes: Outcomes
+    census: Census | None, features: np.ndarray, schema: Schema, outcomes: Outcomes, target: Target
 ) -> tuple[tuple[Drift, ...], list[Finding]]:
     if census is None:
         message = "Drift was not checked: the rows that the model was trained on are not known."
@@ -62,7 +63,7 @@ def check_drift(
         drift = Drift(column=feature.column, distance=round(distance, 4), shifted=distance > max(_LARGE, by_chance))
         by_column[feature.column] = max(drift, by_column.get(feature.column, drift), key=lambda d: d.distance)
     drifts = tuple(sorted(by_column.values(), key=lambda drift: -drift.distance))
-    return drifts, [_of_features(drifts), _of_target(census, outcomes)]
+    return drifts, [_of_features(drifts), _of_target(census, outcomes, target)]
 
 
 def _of_features(drifts: Sequence[Drift]) -> Finding:
@@ -75,10 +76,15 @@ def _of_features(drifts: Sequence[Drift]) -> Finding:
     return Finding(code="drift-features", status="suspect", columns=tuple(d.column for d in shifted), message=message)
 
 
-def _of_target(census: Census, outcomes: Outcomes) -> Finding:
+def _of_target(census: Census, outcomes: Outcomes, target: Target) -> Finding:
     mean, spread = mean_target(outcomes)
     noise = spread.plus(Spread(census.target_error, max(census.units - 1, 1))).reach(ALARM)
-    figures = f"The target's mean was {census.target_mean:,.4g} in the training rows and is {mean:,.4g} here"
+    if target.kind == "two-valued":
+        figures = f"Cases were {census.target_mean:.1%} of the training rows and are {mean:.1%} here"
+    else:
+        top = target.reflected_about
+        then, now = (value if top is None else top - value for value in (census.target_mean, mean))
+        figures = f"The target's mean was {then:,.6g} in the training rows and is {now:,.6g} here"
     if abs(mean - census.target_mean) > max(noise, tolerance(outcomes)):
         message = f"{figures}. An order can survive that; probabilities, amounts and counts of cases may not."
         return Finding(code="drift-target", status="suspect", message=message)

@@ -9,7 +9,7 @@ import numpy as np
 from tunecourt.audits import slices, subgroups
 from tunecourt.audits.benefit import benefit
 from tunecourt.audits.calibration import check_calibration
-from tunecourt.audits.decision import ALARM, decide, gain_claim, level_of, score_claim
+from tunecourt.audits.decision import ALARM, EVERYONE, NO_ONE, decide, gain_claim, level_of, score_claim
 from tunecourt.audits.drift import check_drift
 from tunecourt.audits.holdout import Rows, check_looks, check_overlap, check_periods, check_size, check_time, scope
 from tunecourt.audits.resampling import Resampled, draws_for, resample
@@ -94,7 +94,7 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
     prediction = ours if evidence.prediction is None else evidence.prediction
     calibration, of_calibration = check_calibration(outcomes, prediction, evidence.predicts)
     census = hearing.training.census if hearing.training else None
-    drift, of_drift = check_drift(census, hearing.rows.features, hearing.schema, outcomes)
+    drift, of_drift = check_drift(census, hearing.rows.features, hearing.schema, outcomes, target)
     top_overlap, of_top = check_top(outcomes, evidence.refits, metric.top_share)
     of_gap = check_gap(evidence.earlier_score, score, len(outcomes), metric)
     findings = [*hearing.findings(), *of_slices, of_calibration, *of_drift, of_top, of_gap]
@@ -136,13 +136,13 @@ def _rivals(hearing: Hearing, evidence: Evidence) -> tuple[Resampled, tuple[Riva
     blanket: dict[str, Weighted] = {}
     if metric.family == "profit":
         everyone = replace(metric, argument=1.0).prepare(outcomes, np.zeros(len(outcomes)))
-        blanket = {"selecting everyone": everyone, "selecting no one": lambda weights: 0.0}
+        blanket = {EVERYONE: everyone, NO_ONE: lambda weights: 0.0}
     score, *others = hearing.resample([evidence.scores, *rankings.values()], list(blanket.values()))
     rivals = {
         name: Rival(
             name=name,
             score=metric.bounded(other.estimate(level)),
-            gain=score.gain_over(other, metric.sign).estimate(level),
+            gain=metric.bounded_gain(score.gain_over(other, metric.sign).estimate(level)),
         )
         for name, other in zip([*rankings, *blanket], others, strict=True)
     }

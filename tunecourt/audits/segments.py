@@ -15,13 +15,18 @@ from tunecourt.data.profile import sample_rows
 from tunecourt.data.roles import NO_GROUP
 from tunecourt.metrics.concordance import dense_ranks
 
-_FINE, _COARSE = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95), (0.25, 0.5, 0.75)
+_ALONE = ((0.05, 0.25, 0.5, 0.75, 0.95), (0.1, 0.3, 0.5, 0.7, 0.9), (0.2, 0.4, 0.6, 0.8))
+_CROSSED = (0.25, 0.5, 0.75)
+"""The quantiles at which a number is cut."""
 _MOST_LEVELS, _MOST_VALUES = 60, 8
 _SEARCHED_CELLS, _SEARCHED_ROWS = 2_000_000, (10_000, 50_000)
 _CROSSED_COLUMNS, _MOST_REPORTED = 6, 3
 _WEAK_SHARE = 0.5
 _FOLLOWS_SCORE = 0.7
 """A number that follows the score this closely cuts the score itself, and any narrow band of scores looks weak."""
+
+_Way = tuple[Sequence[int], Sequence[float]]
+"""The features to cut by, and the quantiles."""
 
 
 def _cut(name: str, column: Column, values: np.ndarray, known: np.ndarray, shares: Sequence[float]) -> Cut:
@@ -58,6 +63,7 @@ class _Search:
 
     def __init__(self, slicer: Slicer, features: np.ndarray, schema: Schema, named: Collection[str]) -> None:
         self._features, self._named = features, named
+        self._levels = [feature.levels for feature in schema.features]
         count = int(np.clip(_SEARCHED_CELLS // max(features.shape[1], 1), *_SEARCHED_ROWS))
         self._rows = sample_rows(np.arange(len(features)), count)
         self._evenness = Evenness(slicer.outcomes.take(self._rows), slicer.champion[self._rows])
@@ -66,37 +72,40 @@ class _Search:
         self._axes = {
             index: (feature.name, columns[feature.column])
             for index, feature in enumerate(schema.features)
-            if feature.name != f"{feature.column}:days" and self._cuts_across(index, feature.levels)
+            if feature.name != f"{feature.column}:days"
+            and (self._is_few(index) or not _follows(self._sample[:, index], self._evenness.scores))
         }
-        self.tried = 0
+        self.tried = 1
 
-    def _cuts_across(self, index: int, levels: int) -> bool:
-        values = self._sample[:, index]
-        few = levels or len(np.unique(values)) <= _MOST_VALUES
-        return bool(few) or not _follows(values, self._evenness.scores)
+    def _is_few(self, index: int) -> bool:
+        return bool(self._levels[index]) or len(np.unique(self._sample[:, index])) <= _MOST_VALUES
 
-    def cut(self, indices: Sequence[int], whole: bool = False) -> Cut:
-        matrix, shares = self._features if whole else self._sample, _FINE if len(indices) == 1 else _COARSE
+    def cut(self, way: _Way, whole: bool = False) -> Cut:
+        matrix, (indices, shares) = self._features if whole else self._sample, way
         first, *rest = (_cut(*self._axes[i], matrix[:, i], self._sample[:, i], shares) for i in indices)
         return first.crossed(*rest) if rest else first
 
-    def candidates(self) -> Iterator[tuple[tuple[int, ...], str, Order]]:
+    def _orders(self, way: _Way) -> list[tuple[_Way, str, Order]]:
+        cut = self.cut(way)
+        return [(way, cut.labels[code], order) for code, order in self._evenness.orders(cut.codes).items()]
+
+    def candidates(self) -> Iterator[tuple[_Way, str, Order]]:
         """Every column, then the pairs among those that are least even."""
-        unevenness, parts = {}, 0
+        unevenness, parts, crossable = {}, 0, 0
         for index, (_, column) in self._axes.items():
-            orders = self._evenness.orders((cut := self.cut([index])).codes)
-            unevenness[index] = max(map(_shortfall, orders.values()), default=0)
-            parts += len(orders)
-            if column.name not in self._named and len(orders) > 1:
-                yield from (((index,), cut.labels[code], order) for code, order in orders.items())
+            cuts = [self._orders(((index,), shares)) for shares in _ALONE[: 1 if self._is_few(index) else None]]
+            found = [each for cut in cuts if len(cut) > 1 for each in cut]
+            unevenness[index] = max((_shortfall(order) for _, _, order in found), default=0)
+            parts, crossable = parts + len(found), crossable + len(cuts[-1])
+            if column.name not in self._named:
+                yield from found
         # The pairs are chosen by the outcomes, so the allowance is for all that could have been.
-        cells = min(len(self._rows) // LEAST_ROWS, (parts / max(len(self._axes), 1)) ** 2)
-        self.tried = parts + round(cells * len(self._axes) * (len(self._axes) - 1) / 2)
+        cells = min(len(self._rows) // LEAST_ROWS, (crossable / max(len(self._axes), 1)) ** 2)
+        self.tried = max(1, parts + round(cells * len(self._axes) * (len(self._axes) - 1) / 2))
         uneven = sorted(unevenness, key=unevenness.__getitem__, reverse=True)[:_CROSSED_COLUMNS]
         for pair in itertools.combinations(sorted(uneven), 2):
             if any(self._axes[index][1].name not in self._named for index in pair):
-                orders = self._evenness.orders((cut := self.cut(pair)).codes)
-                yield from ((pair, cut.labels[code], order) for code, order in orders.items())
+                yield from self._orders((pair, _CROSSED))
 
 
 def find_segments(
@@ -112,12 +121,12 @@ def find_segments(
     level /= search.tried
     suspects = [each for each in candidates if each[2].is_weak(level**0.5, _WEAK_SHARE)]
     # One column that explains a weakness is preferred to two, unless the pair shows it far more clearly.
-    suspects.sort(key=lambda each: _shortfall(each[2]) / (1 + 0.2 * (len(each[0]) - 1)), reverse=True)
+    suspects.sort(key=lambda each: _shortfall(each[2]) / (1 + 0.2 * (len(each[0][0]) - 1)), reverse=True)
     covered, segments, columns = np.zeros(len(outcomes), dtype=bool), list[Slice](), list[str]()
     for group in reported:
         covered |= group.weak and outcomes.groups[group.column] == group.label
-    for indices, label, _ in suspects[: 4 * _MOST_REPORTED]:
-        cut = search.cut(indices, whole=True)
+    for way, label, _ in suspects[: 4 * _MOST_REPORTED]:
+        cut = search.cut(way, whole=True)
         rows = np.flatnonzero(cut.codes == (code := list(cut.labels).index(label)))
         if len(segments) == _MOST_REPORTED or covered[rows].mean() > 0.25:
             continue
@@ -125,7 +134,7 @@ def find_segments(
             found = slicer.rates(rows) | slicer.ordered(order, level, _WEAK_SHARE)
             found |= slicer.scored(rows, level, slicer.draws(len(rows), 1))
             segments.append(Slice(column=cut.column, label=label, rows=len(rows), **found))
-            columns += [schema.features[index].column for index in indices]
+            columns += [schema.features[index].column for index in way[0]]
             covered[rows] = True
     if not segments:
         message = f"None of {len(candidates):,} segments of one or two columns is ranked far worse than its peers."

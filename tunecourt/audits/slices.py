@@ -144,7 +144,8 @@ class Slicer:
         ours, theirs = resample(statistics, outcomes, draws)
         if not (ours.is_defined and theirs.is_defined):
             return {}
-        score, gain = self.metric.bounded(ours.estimate(level)), ours.gain_over(theirs, sign).estimate(level)
+        score = self.metric.bounded(ours.estimate(level))
+        gain = self.metric.bounded_gain(ours.gain_over(theirs, sign).estimate(level))
         below = gain.high < 0 if floor is None else max(sign * score.low, sign * score.high) < sign * floor
         status = "below" if below else "ok"
         return {"score": score, "baseline": theirs.value, "gain": gain, "status": status}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tunecourt.audits.decision import ALARM
 from tunecourt.audits.dependence import Spread
 from tunecourt.audits.resampling import Resampled
 from tunecourt.core.finding import Finding
@@ -21,7 +20,8 @@ from tunecourt.models.xgboost_engine import Model, Trainer
 
 _REFITS, _REFIT_ROWS = 2, 50_000
 _STEADY = 0.5
-_NOTABLE_GAP = 0.02
+_NOTABLE_GAP, _GAP_LEVEL = 0.02, 0.005
+"""Validation chose the trial, so a small fall is expected."""
 
 
 def refits(problem: Problem, member: Member) -> list[Model]:
@@ -66,9 +66,9 @@ def check_gap(earlier: EarlierScore | None, score: Resampled, rows: int, metric:
     if earlier is None:
         return Finding(code="holdout-gap", status="not-run", message="There is no earlier score to compare with.")
     spread = score.spread
-    noise = spread.plus(Spread(spread.error * (rows / earlier.rows) ** 0.5, spread.degrees)).reach(ALARM)
+    noise = spread.plus(Spread(spread.error * (rows / earlier.rows) ** 0.5, spread.degrees)).reach(_GAP_LEVEL)
     figures = f"The {metric.name} was {earlier.value:,.4g} {earlier.where} and is {score.value:,.4g} here"
     if metric.sign * (earlier.value - score.value) > max(noise, _NOTABLE_GAP * abs(earlier.value)):
-        message = f"{figures}: a fall beyond chance, from overtuning or from change over time. Trust this figure."
+        message = f"{figures}: more of a fall than chance usually gives. Suspect overtuning, or rows that have changed."
         return Finding(code="holdout-gap", status="suspect", message=message)
     return Finding(code="holdout-gap", status="passed", message=f"{figures}: no fall is shown.")

@@ -89,11 +89,21 @@ class Metric:
     def __call__(self, outcomes: Outcomes, score: np.ndarray) -> float:
         return self.prepare(outcomes, score)(outcomes.weights)
 
+    @property
+    def _range(self) -> tuple[float, float]:
+        if self.family in ("kendall", "spearman"):
+            return -1, 1
+        least = -np.inf if self.family in ("qini", "uplift", "profit") else 0
+        return least, 1 if self.family in ("auc", "aucpr", "gain", "ndcg") else np.inf
+
     def bounded(self, estimate: Estimate) -> Estimate:
         """A score's interval, within the values that the metric can take."""
-        if self.family in ("auc", "aucpr", "gain", "ndcg", "kendall", "spearman"):
-            return estimate.bent(-1 if self.family in ("kendall", "spearman") else 0, 1)
-        return estimate if self.family in ("qini", "uplift", "profit") else estimate.within(0, np.inf)
+        least, most = self._range
+        return estimate.bent(least, most) if np.isfinite(most) else estimate.within(least, most)
+
+    def bounded_gain(self, estimate: Estimate) -> Estimate:
+        least, most = self._range
+        return estimate.within(least - most, most - least)
 
     def check_suits(self, outcomes: Outcomes, two_valued: bool) -> None:
         """Refuse a metric that means nothing for these outcomes."""
