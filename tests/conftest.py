@@ -50,17 +50,54 @@ def cli(monkeypatch, capsys):
     return run
 
 
+def completion(content, finish="stop"):
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content}}
+    usage = {"prompt_tokens": 100, "completion_tokens": 20}
+    return 200, {"id": "1", "object": "chat.completion", "choices": [choice], "usage": usage}
+
+
+def kind_of(request):
+    return request["response_format"]["json_schema"]["name"]
+
+
+def nothing_to_say(request):
+    """Empty lists and texts, in the shape that was asked for."""
+    properties = request["response_format"]["json_schema"]["schema"]["properties"]
+    return {
+        name: {"array": [], "string": "", "boolean": False}.get(part.get("type")) for name, part in properties.items()
+    }
+
+
 class ScriptedLLM(HTTPServer):
-    """An OpenAI-compatible server on loopback. Each request takes the next reply; the last one repeats."""
+    """An OpenAI-compatible server on loopback.
+
+    A request for the answer named in `script` gets that one's next reply; any other gets the next of `replies`. The
+    last reply repeats. A reply is (status, body), with headers as an optional third part, or a function of the request.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.replies, self.requests, self.keys = [], [], []
+        self.replies, self.requests, self.keys, self.scripts = [], [], [], {}
 
     def say(self, content, finish="stop"):
-        choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content}}
-        self.replies.append((200, {"id": "1", "object": "chat.completion", "choices": [choice]}))
+        self.replies.append(completion(content, finish))
+
+    def script(self, kind, *answers):
+        """Answers to requests for the schema named `kind`: objects, whole replies, or functions giving either."""
+        self.scripts[kind] = list(answers)
+
+    def asked(self, kind):
+        return [request for request in self.requests if kind_of(request) == kind]
+
+    def reply_to(self, request):
+        if (kind := kind_of(request)) in self.scripts:
+            queue, count = self.scripts[kind], len(self.asked(kind))
+        else:
+            queue, count = self.replies, sum(kind_of(each) not in self.scripts for each in self.requests)
+        reply = queue[min(count, len(queue)) - 1] if queue else completion(json.dumps(nothing_to_say(request)))
+        reply = reply(request) if callable(reply) else reply
+        return completion(json.dumps(reply)) if isinstance(reply, dict) else reply
 
     def advise(self, ranges=(), warm_starts=(), suspicions=()):
         starts = [[{"name": name, "value": value} for name, value in start.items()] for start in warm_starts]
@@ -69,7 +106,7 @@ class ScriptedLLM(HTTPServer):
             "warm_starts": [{"params": params, "reason": "Why."} for params in starts],
             "suspicions": [{"column": column, "reason": "Known only later."} for column in suspicions],
         }
-        self.say(json.dumps(answer))
+        self.script("Proposal", answer)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -77,9 +114,10 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         server.keys.append(self.headers["Authorization"])
-        status, body = server.replies[min(len(server.requests), len(server.replies)) - 1]
+        status, body, *headers = server.reply_to(server.requests[-1])
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        for name, value in {"Content-Type": "application/json", **dict(*headers)}.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 

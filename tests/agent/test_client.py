@@ -1,6 +1,7 @@
 import pytest
 
-from tunecourt.agent.client import Client, NoAnswer
+from tunecourt.agent.answers import NoAnswer
+from tunecourt.agent.client import Client
 from tunecourt.agent.propose import Proposal
 from tunecourt.core.errors import InputError
 

@@ -1,10 +1,11 @@
 """The LLM's proposal of ranges, warm starts and leakage suspicions, and code's ruling on each item."""
 
 from collections.abc import Callable, Collection
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
+from tunecourt.agent.answers import Answer, Name, Sentence
 from tunecourt.agent.client import Client
 from tunecourt.core.advice import Advice, Briefing, Ruling
 from tunecourt.core.frozen import explain
@@ -13,41 +14,32 @@ from tunecourt.prompts import prompt
 
 _MOST_WARM_STARTS, _MOST_SUSPICIONS = 3, 12
 _LONGEST_TEXT = 300
-_Sentence = Annotated[str, Field(json_schema_extra={"maxLength": 160})]
-"""Small models go on until the schema stops them, so every text and list has an end."""
-_Name = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
 
 
-class _Strict(BaseModel):
-    """Strict schemas allow no optional field and no open dict. Bounds are checked here, since servers drop them."""
-
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-
-class Range(_Strict):
-    name: _Name
+class Range(Answer):
+    name: Name
     low: float
     high: float
     log: bool
-    reason: _Sentence
+    reason: Sentence
 
 
-class Assignment(_Strict):
-    name: _Name
-    value: float | _Name
+class Assignment(Answer):
+    name: Name
+    value: float | Name
 
 
-class WarmStart(_Strict):
+class WarmStart(Answer):
     params: list[Assignment] = Field(json_schema_extra={"maxItems": 6})
-    reason: _Sentence
+    reason: Sentence
 
 
-class Suspicion(_Strict):
+class Suspicion(Answer):
     column: str
-    reason: _Sentence
+    reason: Sentence
 
 
-class Proposal(_Strict):
+class Proposal(Answer):
     ranges: list[Range] = Field(json_schema_extra={"maxItems": 4})
     warm_starts: list[WarmStart] = Field(json_schema_extra={"maxItems": _MOST_WARM_STARTS})
     suspicions: list[Suspicion] = Field(json_schema_extra={"maxItems": _MOST_SUSPICIONS})

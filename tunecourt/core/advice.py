@@ -42,6 +42,8 @@ class Ruling(Frozen):
     rationale: str
     accepted: bool
     reason: str
+    evidence: str = ""
+    """For a suspicion, what was then measured."""
 
 
 class Advice(Frozen):
@@ -55,3 +57,9 @@ class Advice(Frozen):
     @property
     def suspicions(self) -> list[Ruling]:
         return [ruling for ruling in self.rulings if ruling.kind == "suspicion" and ruling.accepted]
+
+
+class Revision(Frozen):
+    """A checkpoint of the search."""
+
+    after_trials: int

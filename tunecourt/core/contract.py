@@ -19,6 +19,9 @@ from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Acquisition
 
 Measure = Literal["size", "features", "latency"]
+LLM_TERMS = ("llm", "llm_url", "llm_calls", "llm_tokens", "llm_timeout")
+LOOSE_TERMS = ("data", "holdout", "describe", "advice", *LLM_TERMS[1:])
+"""Those that may change when a run is resumed."""
 _DURATION = re.compile(r"(\d*\.?\d+)\s*([smhdw]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
@@ -136,6 +139,14 @@ class Contract(Frozen):
 
     llm: Text | None = _term(None, "Adviser", "MODEL", "Ask this model for advice. The key is OPENAI_API_KEY.")
     llm_url: Text | None = _term(None, "Adviser", "URL", "An OpenAI-compatible server.")
+    llm_calls: int | None = _term(None, "Adviser", "N", "The most requests to send. Default: 60.", ge=1)
+    llm_tokens: int | None = _term(None, "Adviser", "N", "The most tokens to use. Default: 400000.", ge=1)
+    llm_timeout: Text | None = _term(None, "Adviser", "300s", "How long to wait for an answer. Default: 300s.")
+    describe: Text | None = _term(None, "Adviser", "FILE", "A data dictionary: each column's name and meaning.")
+    unit: Text | None = _term(None, "Adviser", "TEXT", "What one row is, in words.")
+    decision: Text | None = _term(None, "Adviser", "TEXT", "What will be done with the ranking, in words.")
+    moment: Text | None = _term(None, "Adviser", "TEXT", "When a row is ranked, in words: 'before the call'.")
+    advice: Text | None = _term(None, "Adviser", "FILE", "Advice from a person or any chat assistant, in JSON.")
 
     device: str = _term("cpu", "Running", "cpu|cuda", "Where XGBoost trains.", pattern=r"^(cpu|cuda(:\d+)?)$")
 
@@ -154,7 +165,7 @@ class Contract(Frozen):
             name, colon, fault = explain(error).partition(": ")
             raise InputError((flag_of(name) if name in cls.model_fields else name) + colon + fault) from None
 
-    @field_validator("horizon", "time_limit")
+    @field_validator("horizon", "time_limit", "llm_timeout")
     @classmethod
     def _is_a_duration(cls, text: str | None) -> str | None:
         if text is not None and not _DURATION.fullmatch(text):
@@ -186,7 +197,7 @@ class Contract(Frozen):
     @model_validator(mode="after")
     def _terms_agree(self) -> Self:
         needs = {"horizon": "time", "outcome_time": "time", "control": "treatment", "treated": "treatment"}
-        needs |= {"llm_url": "llm", "group_floor": "groups"}
+        needs |= dict.fromkeys(LLM_TERMS[1:], "llm") | {"group_floor": "groups"}
         for term, needed in needs.items():
             if getattr(self, term) not in (None, ()) and not getattr(self, needed):
                 raise ValueError(f"{flag_of(term)} needs {flag_of(needed)}")
@@ -208,8 +219,8 @@ class Contract(Frozen):
         return {name: value for name, value in self.model_dump(mode="json").items() if value not in (None, [], {})}
 
     def _binding_terms(self) -> dict[str, Any]:
-        """Tables are known by their content, not their paths, and the order of a set of columns means nothing."""
-        terms = {name: value for name, value in self.terms().items() if name not in ("data", "holdout")}
+        """Files are known by their content, not their paths, and the order of a set of columns means nothing."""
+        terms = {name: value for name, value in self.terms().items() if name not in LOOSE_TERMS}
         sets = ("exclude", "keep", "feature", "categorical", "treated")
         return {name: sorted(set(value)) if name in sets else value for name, value in terms.items()}
 

@@ -2,7 +2,9 @@
 
 from typing import Any, Literal
 
-from tunecourt.core.advice import Advice
+from tunecourt.core.advice import Advice, Revision
+from tunecourt.core.commentary import Commentary
+from tunecourt.core.consultation import Usage
 from tunecourt.core.contract import Contract
 from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
@@ -81,6 +83,10 @@ class Plan(Frozen):
     regions: tuple[SearchSpace, ...]
     """Versions of the region inside it: the first before advice, the last the one searched."""
     advice: Advice | None = None
+    readings: dict[str, str] = {}  # noqa: RUF012
+    """By flag, a digest of the dictionary and of the advice file."""
+    answers: dict[str, bool] = {}  # noqa: RUF012
+    """By suspected column, whether a person said that it is known in time. The contract holds the outcome."""
     experience: tuple[Experience, ...] = ()
 
     def projection(self) -> dict[str, Any]:
@@ -129,6 +135,10 @@ class RunRecord(Frozen):
     """Empty where there were too few trials to tell."""
     versions: dict[str, str] = {}  # noqa: RUF012
     """Of Python, Tunecourt and the libraries that decide the numbers."""
+    revisions: tuple[Revision, ...] = ()
+    """What the LLM said at each checkpoint of the search, and the region after it."""
+    commentary: Commentary | None = None
+    usage: Usage | None = None
     verdict: Verdict | None = None
     refit_rows: int | None = None
     """Set where the stored model is not the judged one, but its configuration trained again on this many rows."""
@@ -156,6 +166,8 @@ class RunRecord(Frozen):
             "search_seconds": self.search_seconds,
             "trials": [trial.projection() for trial in self.trials],
         }
+        advised = self.model_dump(mode="json", include={"revisions", "commentary", "usage"})
+        result |= {"llm" if key == "usage" else key: value for key, value in advised.items() if value}
         if self.plan.goal.also_minimize:
             result["pareto"] = list(self.front)
         if self.refit_rows is not None:

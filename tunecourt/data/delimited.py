@@ -27,7 +27,7 @@ LARGE_BYTES = 16 << 20
 
 def read_delimited(path: Path) -> pd.DataFrame:
     """The table in a text file. Errors continue the sentence "Cannot read FILE: "."""
-    encoding = _encoding(path)
+    encoding = encoding_of(path)
     with path.open(encoding=encoding, newline="") as file:
         lines = list(islice(file, HEAD_ROWS))
     separator = _separator(lines)
@@ -49,7 +49,7 @@ def read_delimited(path: Path) -> pd.DataFrame:
         return build(text.batches)
 
 
-def _encoding(path: Path) -> str:
+def encoding_of(path: Path) -> str:
     content = path.read_bytes()  # all of it: the first accent may come late
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
     encoding = found["encoding"]

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.data.cells import text_of
-from tunecourt.data.delimited import read_delimited
+from tunecourt.data.delimited import encoding_of, read_delimited
 from tunecourt.data.grid import HEAD_ROWS, column_names, header_position, in_batches, to_frame
 from tunecourt.data.numerals import table_decimal
 from tunecourt.data.values import DECIMAL_HINT
@@ -34,6 +34,14 @@ def read_table(source: str | Path | pd.DataFrame) -> pd.DataFrame:
         name = "the DataFrame" if isinstance(source, pd.DataFrame) else source
         raise InputError(f"Cannot read {name}: {error}") from error
     return frame
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding=encoding_of(path))
+    except (OSError, UnicodeError, InputError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not plain text"
+        raise InputError(f"Cannot read {path}: {cause}. Check the path, and save it as text.") from error
 
 
 def _from_frame(source: pd.DataFrame) -> pd.DataFrame:

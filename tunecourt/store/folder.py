@@ -14,7 +14,7 @@ from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT, Plan, RunRecord
 from tunecourt.core.reviews import Comparison
-from tunecourt.store.files import locked, write_atomically
+from tunecourt.store.files import append_line, locked, read_lines, write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
 _COMPARISON = "comparison.json"
@@ -100,8 +100,10 @@ class RunFolder:
         return {file.name: file.read_bytes() for file in (self.path / "model").glob("*")}
 
     def log_exchange(self, exchange: Mapping[str, Any]) -> None:
-        with (self.path / _LLM_LOG).open("a", encoding="utf-8") as log:
-            log.write(json.dumps(exchange) + "\n")
+        append_line(self.path / _LLM_LOG, exchange)
+
+    def exchanges(self) -> list[dict[str, Any]]:
+        return read_lines(self.path / _LLM_LOG)
 
     def _read(self, name: str, kind: type[Stored]) -> Stored | None:
         if not (file := self.path / name).is_file():

@@ -90,7 +90,8 @@ def _advice(
     experiment: Experiment, space: SearchSpace, region: SearchSpace, log: Callable[[Mapping[str, Any]], None]
 ) -> tuple[Advice | None, Finding]:
     # Imported late: openai is slow to load, and most runs name no model.
-    from tunecourt.agent.client import Client, NoAnswer
+    from tunecourt.agent.answers import NoAnswer, Refused
+    from tunecourt.agent.client import Client
     from tunecourt.agent.propose import advise
 
     contract, problem = experiment.contract, experiment.problem
@@ -115,6 +116,8 @@ def _advice(
     model, prior = contract.llm or "", xgboost_space.prior()
     try:
         advice = advise(Client(model, contract.llm_url, log), model, briefing, lambda r: portfolio(prior, Cube(r))[0])
+    except Refused:
+        raise
     except NoAnswer as error:
         message = f"{model} gave no advice: {str(error).rstrip('.')}. The run uses the built-in prior and checks alone."
         return None, Finding(code="advice-proposal", status="not-run", message=message)

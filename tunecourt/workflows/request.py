@@ -14,7 +14,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-_PATHS = ("data", "holdout", "space", "warm_start", "narrow")
+_PATHS = ("data", "holdout", "space", "warm_start", "narrow", "describe", "advice")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Request:
     data: str | pd.DataFrame
     holdout: str | pd.DataFrame | None
     strategy: Any
+    describe: str | Mapping[str, Any] | pd.DataFrame | None = None
+    advice: str | Mapping[str, Any] | None = None
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -66,8 +68,8 @@ def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
     else:
         written = _anchored({"data": source}, Path())
     terms = written | _anchored(terms, Path())
-    data, holdout, strategy = terms.get("data"), terms.get("holdout"), terms.get("strategy", "bo")
-    if data is None:
+    strategy = terms.get("strategy", "bo")
+    if terms.get("data") is None:
         raise InputError('The contract names no table. Add data = "FILE" to it.')
     if "space" in terms:
         terms["space"] = read_space(terms["space"]).to_tables()
@@ -75,5 +77,6 @@ def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
         from tunecourt.optimizer.strategies import name_of  # late, since ranking needs no Optuna
 
         terms["strategy"] = name_of(strategy)
-    paths = {name: table if isinstance(table, str) else None for name, table in (("data", data), ("holdout", holdout))}
-    return Request(Contract.from_terms(terms | paths), data, holdout, strategy)
+    files = {name: terms.get(name) for name in ("data", "holdout", "describe", "advice")}
+    paths = {name: given if isinstance(given, str) else None for name, given in files.items()}
+    return Request(Contract.from_terms(terms | paths), strategy=strategy, **files)  # type: ignore[arg-type]
