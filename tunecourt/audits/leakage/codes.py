@@ -22,8 +22,8 @@ def check_codes(name: str, values: np.ndarray | None) -> Iterator[Result]:
     if codes:
         share = counts[np.isin(distinct, codes)].sum() / len(values)
         evidence = (
-            f"{name} is {' or '.join(f'{code:.0f}' for code in codes)} in {share:.1%} of the rows, apart from its other "
-            'values: that looks like a code for "no answer"'
+            f"{name} is {' or '.join(f'{code:.0f}' for code in codes)} in {share:.1%} of the rows, apart from its "
+            'other values: that looks like a code for "no answer"'
         )
         flags = " ".join(f"--missing {shlex.quote(f'{name}={code:.0f}')}" for code in codes)
         yield Leak("leak-no-answer", (name,), False, evidence, f"If it is, give {flags}.")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from tunecourt.audits.leakage.dependence import EXCEPTIONS, FEW_VALUES, correlation, determines
+from tunecourt.audits.leakage.dependence import EXCEPTIONS, FEW_VALUES, correlation, determines, explained
 from tunecourt.audits.leakage.sheet import Column, Leak, Sheet, choose_rows, feature_columns, listed
 from tunecourt.data.identifiers import is_key
 from tunecourt.models.problem import Problem
@@ -38,13 +38,8 @@ def _is_harmless(source: Column, sheet: Sheet) -> bool:
     counter = source.whole and source.distinct > 100 and (np.diff(values) >= 0).all() and np.ptp(values) < len(values)
     if source.kind == "number" and (counter or is_key(values)):
         return True
-    # Analysis of variance over its deciles or categories, with the empty cells as one more.
-    slots = source.codes if source.kind == "category" else np.floor((source.ranks + 0.5) * 10).astype(int)
-    slots = np.where(source.present, slots + 1, 0)
-    sizes, ranks = np.bincount(slots), sheet.target.ranks
-    freedom = np.count_nonzero(sizes) - 1
-    between = (np.bincount(slots, ranks) ** 2 / np.maximum(sizes, 1)).sum() / (ranks.var() or 1)
-    return bool(between <= freedom + 4 * np.sqrt(2 * freedom))
+    filled = Column(source.name, source.present.astype(float))
+    return not (explained(source, sheet.target) or explained(filled, sheet.target))
 
 
 def _copies(source: Column, candidates: Sequence[Column], features: Sequence[Column]) -> list[Column]:
@@ -54,6 +49,8 @@ def _copies(source: Column, candidates: Sequence[Column], features: Sequence[Col
         column
         for column in candidates
         if (not whole_only or column.distinct >= 0.9 * source.distinct)
+        # What has values where the source has none was not computed from it, unless they are a filler.
+        and np.count_nonzero(column.unusual & ~source.present) <= 0.1 * column.unusual.sum()
         and (determines(source, column, features) or _binned_by_group(source, column, features))
     ]
 

@@ -50,11 +50,13 @@ def _form(cause: Column, effect: Column) -> Literal["order", "lookup"] | None:
     lookup = clash_share <= EXCEPTIONS / 2 and repeated[got != counts.argmax()].mean() >= 0.9
     if cause.kind != "category":
         if effect.kind == "category":  # the labels of bins come in any order
-            got = (np.bincount(got, given) / np.maximum(counts, 1))[got]
+            got = np.argsort(np.argsort(np.bincount(got, given) / np.maximum(counts, 1)))[got]
         path = got[np.append(True, ~tied)]
         turns, expected = _turns(path), _turns(np.random.default_rng(0).permutation(path))
-        # A value at the edge of a bin may fall on both sides of it.
-        edges_only = len(np.unique(given[1:][clashes])) <= np.count_nonzero(counts) - 1 + EXCEPTIONS * len(path)
+        # A value at the edge of a bin may fall on both sides of it, but no further.
+        edges = np.count_nonzero(counts) - 1 + EXCEPTIONS * len(path)
+        leaps = np.count_nonzero(np.abs(np.diff(got))[tied] > 1)
+        edges_only = len(np.unique(given[1:][clashes])) <= edges and leaps <= EXCEPTIONS * by_chance
         steady = expected >= _LEAST_TURNS and turns <= EXCEPTIONS * expected and rare >= _LEAST_MINORITY["order"]
         if (steady and edges_only) or (lookup and not turns and expected >= _LEAST_TURNS / 4):
             return "order"
@@ -92,6 +94,21 @@ def smoothness(cause: Column, effect: Column) -> float:
     path = effect.ranks[rows]
     mean_gap = 2 * np.sort(path) @ np.linspace(-1, 1, len(path)) / len(path)
     return float(1 - np.abs(np.diff(path)).mean() / mean_gap)
+
+
+def explained(column: Column, target: Column, stretches: int = 10) -> float:
+    """The share of the variance of the target's ranks that lies between the column's categories, or between equal
+    stretches of its values, where it is filled in. What chance explains is taken off; 0 unless far more is left.
+    """
+    ranks = target.ranks[column.present]
+    if not len(ranks) or not np.ptp(ranks):
+        return 0.0
+    slots = column.codes if column.kind == "category" else ((column.ranks + 0.5) * stretches).astype(int)
+    sizes, sums = np.bincount(slots[column.present]), np.bincount(slots[column.present], ranks - ranks.mean())
+    freedom = np.count_nonzero(sizes) - 1
+    excess = (sums**2 / np.maximum(sizes, 1)).sum() / ranks.var() - freedom
+    # Laurent and Massart's bound on a chi-square, at a chance of one in a thousand.
+    return float(excess / len(ranks)) if excess > 2 * math.sqrt(7 * freedom) + 14 else 0.0
 
 
 def surprise(hits: np.ndarray, rows: np.ndarray, chance: np.ndarray | float) -> np.ndarray:

@@ -11,7 +11,7 @@ from tunecourt.data.profile import sample_rows
 
 _ASKED, _GATHERED, _MOST_SEARCHED, _DIMENSIONS = 300, 1500, 100_000, 24
 _CROWD = 12
-"""A twin is far closer than this many-th neighbour. In a dense region, or among coarse columns, that one is close too."""
+"""A twin is far closer than the last of so many neighbours. Among coarse columns, that one is close too."""
 _CLOSER, _LEAST_SHARE, _LEAST_PAIRS = 0.2, 0.03, 10
 _BLOCK = 4_000_000
 
@@ -23,6 +23,12 @@ class Twins:
     rows: np.ndarray
     families: np.ndarray
     share: float
+
+    def lie_within(self, groups: np.ndarray) -> bool:
+        """Whether twins mostly share a group. `groups` has an entry for each row of the problem."""
+        order = np.argsort(self.families, kind="stable")
+        related = np.diff(self.families[order]) == 0
+        return bool((np.diff(groups[self.rows[order]])[related] == 0).mean() >= 0.5)
 
 
 def near_duplicates(sheet: Sheet, out: Collection[str]) -> Twins | None:

@@ -10,7 +10,7 @@ from tunecourt.audits.leakage import terms as forms
 from tunecourt.audits.leakage.dependence import EXCEPTIONS
 from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Sheet
 from tunecourt.audits.leakage.stepwise import Fit, fit, standardised
-from tunecourt.audits.leakage.terms import Design, Term, stacked
+from tunecourt.audits.leakage.terms import FLOAT_ERROR, Design, Term, stacked
 
 _SEARCH_ROWS, _RARE_ROWS = 1500, 400
 _MOST_TERMS, _MOST_CUT_TERMS, _MOST_MIXED = 60, 12, 10
@@ -41,7 +41,8 @@ def find_formula(sheet: Sheet, columns: Sequence[Column]) -> Formula | None:
 
 
 def _attempts(sheet: Sheet, columns: Sequence[Column]) -> Iterator[Formula | None]:
-    target = sheet.target
+    if (target := sheet.target).distinct < 2:
+        return
     rare = np.flatnonzero(target.unusual)[:_RARE_ROWS]
     rows = np.union1d(np.arange(min(len(sheet.rows), _SEARCH_ROWS)), rare)
     plain, logs = (Design(make(columns), rows) for make in (forms.plain_terms, forms.log_terms))
@@ -54,8 +55,13 @@ def _attempts(sheet: Sheet, columns: Sequence[Column]) -> Iterator[Formula | Non
         own, logged = Term("plain", (target,)), Term("log", (target,))
         for design, side in ((plain, own), (filled, own), (logs, logged), (logs, own), (plain, logged), (mixed, own)):
             yield _equation(design, side) if len(design.terms) > 1 else None
-    for design in (logs, plain, filled, mixed):  # one threshold on a ratio is also one on a difference
-        yield _cut(design, target) if len(design.terms) > 1 else None
+    straight = _cut(plain, target)
+    if straight and not _is_sharp(straight, target):
+        return  # the classes lie apart, and a bent boundary would only hide that
+    # One threshold on a ratio is also one on a difference, so the ratio goes first.
+    for design in (logs, plain, filled, mixed):
+        formula = straight if design is plain else _cut(design, target)
+        yield formula if formula and _is_sharp(formula, target) else None
 
 
 def _equation(design: Design, side: Term) -> Formula | None:
@@ -72,9 +78,9 @@ def _equation(design: Design, side: Term) -> Formula | None:
         matrix = stacked(terms, design.rows)
         error = np.abs(label - fit(matrix, label, trusted).fitted)
         complete = usable & ~np.isnan(error)
-        if np.quantile(error[complete & trusted], _HOLDS_IN) <= _COARSEST * spread:  # noqa: SIM102
-            if formula := _checked(terms, design.rows, side, usable, trusted, spread):
-                return formula
+        close = np.quantile(error[complete & trusted], _HOLDS_IN) <= (_COARSEST + _NEAR) * spread
+        if close and (formula := _checked(terms, design.rows, side, usable, trusted, spread)):
+            return formula
         # A few corrected or mistyped rows bend the whole fit. Without them a true formula snaps into place.
         before = np.median(error[complete])
         for _ in range(3):
@@ -101,7 +107,9 @@ def _checked(
     if len(np.unique(fitted.fitted[usable])) < 2 * len(terms) + 5 or usable.sum() < LEAST_ROWS + 3 * len(terms):
         return None
     error = np.abs(label - fitted.fitted)[usable]
-    of_terms = sum(abs(weight) * term.rounding(rows) for weight, term in zip(fitted.weights, terms, strict=True))
+    of_terms = np.abs(fitted.weights) @ [
+        each.rounding(rows) + FLOAT_ERROR * np.abs(each.values(rows)) for each in terms
+    ]
     rounding = np.minimum(side.rounding(rows), _COARSEST * spread) + np.minimum(of_terms, _NEAR * spread)
     # A column that mostly equals the target makes any formula around it mostly true.
     own = side.columns[0].values[rows][usable]
@@ -129,11 +137,18 @@ def _needed(terms: list[Term], rows: np.ndarray, label: np.ndarray, trusted: np.
     return terms
 
 
+def _halves(target: Column) -> list[np.ndarray]:
+    """The rows above the median, then those above each quartile that differs from it."""
+    below = np.cumsum(target.counts)[:-1] / len(target.values)
+    cuts = dict.fromkeys(int(np.abs(below - share).argmin()) for share in (0.5, 0.25, 0.75))
+    return [target.codes > cut for cut in cuts]
+
+
 def _cut(design: Design, target: Column) -> Formula | None:
     """A sum whose thresholds give the target's classes, or its order."""
-    below = np.cumsum(target.counts)[:-1] / len(target.values)
-    cuts = list(dict.fromkeys(int(np.abs(below - share).argmin()) for share in (0.5, 0.25, 0.75)))
-    label = target.codes > cuts[0]
+    if len(design.terms) < 2:
+        return None
+    label, *others = _halves(target)
     terms = design.select(label[design.rows], np.ones(len(design.rows), bool), _MOST_CUT_TERMS)
     if not terms or _misplaced(terms, design.rows, label)[0] > 3 * EXCEPTIONS:
         return None
@@ -144,14 +159,13 @@ def _cut(design: Design, target: Column) -> Formula | None:
         if fewer and (without := _misplaced(fewer, rows, label)[0]) <= 2 * share + 3 * step:
             terms, share = fewer, min(share, without)
     share, fitted = _misplaced(terms, rows, label)
-    if share > EXCEPTIONS or not _is_sharp(fitted.fitted, label, share, len(terms)):
-        return None
     total = [Term("plain", (Column("", fitted.fitted),))]
-    if any(_misplaced(total, rows, target.codes > cut)[0] > 3 * EXCEPTIONS for cut in cuts[1:]):
+    if share > EXCEPTIONS or any(_misplaced(total, rows, other)[0] > 3 * EXCEPTIONS for other in others):
         return None
-    # Where one term all but does it, the others only mop up an honest column's noise.
-    alone = min(_misplaced([term], rows, label)[0] for term in terms) if len(terms) > 1 else 1
-    return Formula(terms, rows, fitted, None, "as classes") if alone > 5 * share + 10 * step else None
+    # Where one column all but does it, the others only mop up an honest column's noise.
+    formula = Formula(terms, rows, fitted, None, "as classes")
+    alone = min(_misplaced([term], rows, label)[0] for term in forms.plain_terms(formula.columns))
+    return formula if alone > 5 * share + 10 * step else None
 
 
 def _rarer(label: np.ndarray) -> int:
@@ -167,13 +181,14 @@ def _misplaced(terms: list[Term], rows: np.ndarray, label: np.ndarray) -> tuple[
     return (wrong / _rarer(truth) if _rarer(truth) else 1.0), fitted
 
 
-def _is_sharp(score: np.ndarray, label: np.ndarray, misplaced: float, terms: int) -> bool:
+def _is_sharp(formula: Formula, target: Column) -> bool:
     """Whether the boundary runs through a crowd of rows and still parts them.
 
     Two species may be far apart, and a few rows can always be parted; neither shows that a threshold made the classes.
     """
-    complete = ~np.isnan(score)
-    score, rarer = score[complete], _rarer(label[complete])
+    complete = ~np.isnan(formula.fit.fitted)
+    score, label = formula.fit.fitted[complete], _halves(target)[0][complete]
+    doubts = np.count_nonzero((score > 0) != label) + len(formula.terms)
     width = (_spread(score) or score.std()) / 2
     left, near, right = np.histogram(score, [-3 * width, -width, width, 3 * width])[0]
-    return bool(near >= min(left, right) / 2 and misplaced * rarer + terms <= 0.04 * min(near, 4 * rarer))
+    return bool(near >= min(left, right) / 2 and doubts <= 0.04 * min(near, 4 * _rarer(label)))

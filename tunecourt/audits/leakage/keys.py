@@ -1,10 +1,11 @@
 """Row numbers and identifiers that predict: the file was sorted, or the keys were issued, by the outcome."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from tunecourt.audits.leakage.dependence import correlation
+from tunecourt.audits.leakage.dependence import correlation, explained
 from tunecourt.audits.leakage.sheet import Column, Leak, Sheet
 from tunecourt.data.identifiers import is_key
 
@@ -21,22 +22,17 @@ def check_keys(sheet: Sheet) -> Iterator[Leak]:
     for column in (*sheet.having("identifier"), *vouched):
         if sheet.time and abs(correlation(column.ranks, sheet.time.ranks)) > 0.99:
             continue  # it only tells the time, and the split already answers for that
-        if (explained := _explained(column, sheet.target)) >= _LEAST_EXPLAINED:
+        if (share := _explained(column, sheet.target)) >= _LEAST_EXPLAINED:
             evidence = (
-                f"{column.name} names rows, yet its order explains {explained:.0%} of the variance of the target's "
+                f"{column.name} names rows, yet its order explains {share:.0%} of the variance of the target's "
                 "ranks: the rows were sorted or numbered by something that the outcome depends on"
             )
             yield Leak("leak-identifier", (column.name,), False, evidence)
 
 
 def _explained(key: Column, target: Column) -> float:
-    """By stretches of the key, beyond chance; 0 unless far beyond it. One row stands for each repeated key."""
-    rows = key.order[np.diff(key.codes[key.order], prepend=-1) != 0]
-    ranks = target.ranks[rows]
-    if (stretches := min(_STRETCHES, len(rows) // 20)) < 2 or not ranks.std():
-        return 0.0
-    stretch = np.arange(len(rows)) * stretches // len(rows)
-    between = (np.bincount(stretch, ranks - ranks.mean()) ** 2 / np.bincount(stretch)).sum() / ranks.var()
-    # Laurent and Massart's bound on a chi-square, at a chance of one in 20,000.
-    freedom = stretches - 1
-    return float((between - freedom) / len(rows)) if between > freedom + 2 * np.sqrt(10 * freedom) + 20 else 0.0
+    """One row stands for each repeated key, whose rows are alike for another reason."""
+    first = np.zeros(len(key.values), dtype=bool)
+    first[key.order[np.diff(key.codes[key.order], prepend=-1) != 0]] = True
+    ordered = replace(key.where(first), kind="number")
+    return explained(ordered, target, int(np.clip(key.distinct // 20, 2, _STRETCHES)))

@@ -1,6 +1,7 @@
 """Which columns of a formula are to blame. The equation is symmetric; how its terms behave is not."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from tunecourt.audits.leakage.dependence import SOME_VALUES
 from tunecourt.audits.leakage.formulas import Formula, find_formula
 from tunecourt.audits.leakage.restating import is_a_lag, restates
 from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet, listed
-from tunecourt.audits.leakage.terms import stacked
+from tunecourt.audits.leakage.terms import Term, stacked
 
 _MOST_SEARCHES = 8
 
@@ -34,7 +35,14 @@ def check_formulas(sheet: Sheet, restating: Collection[str]) -> Iterator[Result]
         accused = _accused(formula, sheet)
         names = [column.name for column in accused]
         if new := tuple(column.name for column in accused if column.role == "feature" and column.name not in seen):
-            yield _leak(formula, new, names)
+            # Revenue less cost and "after" less "before" look alike, and only the first has two outcomes in it.
+            taken = (
+                [term.columns[0].name for term in _opposed(formula)] if len(names) == len(formula.terms) == 2 else []
+            )
+            if sure := tuple(name for name in new if name not in taken):
+                yield _leak(formula, sure, names)
+            if unsure := tuple(name for name in new if name in taken):
+                yield replace(_leak(formula, unsure, names), proven=False)
         seen.update(column.name for column in formula.columns)
         further = [barred | {name} for name in names] if len(names) <= 2 else [barred | set(names)]
         waiting += [each for each in further if each not in waiting]
@@ -51,12 +59,25 @@ def _leak(formula: Formula, columns: tuple[str, ...], accused: list[str]) -> Lea
     how = {"exactly": "is, up to rounding,", "nearly": "is almost exactly", "as classes": "follows the order of"}
     evidence = f"The target {how[formula.holds]} {what} of {listed([column.name for column in formula.columns])}"
     if partners := [column.name for column in formula.columns if column.name not in accused]:
-        evidence += f". {listed(partners)} may well be known beforehand, and {'is' if len(partners) == 1 else 'are'} not accused"
+        evidence += f". {listed(partners)} may well be known beforehand"
     # By excluding one term the user has said where the leak is; the rest may be honest.
     answered = any(column.role == "excluded" for column in formula.columns)
     if len(accused) > 1 and not answered:
         evidence += ". If only some of them are outcomes, --exclude those and --keep the others"
     return Leak("leak-formula", columns, formula.holds != "nearly" and not answered, evidence)
+
+
+def _opposed(formula: Formula) -> list[Term]:
+    """The terms that are subtracted, or divided by."""
+    weights = formula.fit.weights
+    if (weights > 0).all() or (weights < 0).all():
+        return []
+    if formula.side is None and len(weights) == 2:
+        # Classes may run either way, so the sign says nothing. The base is a count, or else varies less.
+        counts = [term.columns[0].whole and term.columns[0].distinct <= SOME_VALUES for term in formula.terms]
+        scatter = np.nanstd(stacked(formula.terms, formula.rows), axis=1) * np.abs(weights)
+        return [formula.terms[np.lexsort((scatter, np.logical_not(counts)))[0]]]
+    return [term for term, weight in zip(formula.terms, weights, strict=True) if weight < 0]
 
 
 def _accused(formula: Formula, sheet: Sheet) -> list[Column]:
@@ -82,22 +103,24 @@ def _cleared(formula: Formula, sheet: Sheet) -> Iterator[list[Column]]:
         return [column for column in columns if column not in guilty and column.kind != "date"]
 
     if formula.side is not None and formula.holds == "exactly":
-        # A round target cannot come of a term with endless decimals unless that term was computed from it.
-        grid = formula.side.rounding(rows)
-        if np.median(np.abs(formula.side.values(rows) - total) / np.maximum(grid, 1e-300)) < 0.05:
-            own = [abs(w) * term.rounding(rows) for w, term in zip(formula.fit.weights, formula.terms, strict=True)]
-            yield only_in([np.median(each / np.maximum(grid, 1e-300)) > 0.2 for each in own])
+        # Only the column that was computed shows its rounding as error. If that is not the target, it is the leak.
+        least = 10 * np.median(np.abs(formula.side.values(rows) - total)) + 1e-300
+        if np.median(formula.side.rounding(rows)) > least:
+            weighted = zip(formula.fit.weights, formula.terms, strict=True)
+            yield only_in([abs(weight) * np.median(term.rounding(rows)) > least for weight, term in weighted])
     # The target moves with a true part of it. It does not move with a term that another one merely cancels.
     centred = parts - parts.mean(axis=1, keepdims=True)
     scatter = (centred**2).sum(axis=1)
     margin = 3 * total.std() * np.sqrt(scatter)
-    yield only_in(centred @ total + margin < scatter / 2)
-    # An amount for each head: the count that it is divided by is a trait of the row.
+    cancelled, opposed = centred @ total + margin < scatter / 2, _opposed(formula)
+    # In "after" less "before" each cancels the other, and it is the one taken away that came first.
+    yield only_in(cancelled & [term in opposed for term in formula.terms])
+    yield only_in(cancelled)
+    # A rate is an amount for each unit of some base, such as the people in a household, and the base comes first.
     divisors = [term.columns[1] for term in formula.terms if term.form == "ratio"]
-    divisors += [
-        t.columns[0] for t, w in zip(formula.terms, formula.fit.weights, strict=True) if t.form == "log" and w < 0
-    ]
-    yield [column for column in divisors if column.whole and column.distinct <= SOME_VALUES]
+    if {term.form for term in formula.terms} == {"log"}:
+        divisors += [term.columns[0] for term in _opposed(formula)]
+    yield divisors
     # An amount that is never negative, as a level and a change: the change is the news.
     if len(parts) == 2 and formula.side and formula.side.form == "plain" and (sheet.target.values >= 0).all():
         signed = [0.02 < np.mean(part < 0) < 0.98 for part in parts]

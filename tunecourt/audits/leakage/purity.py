@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tunecourt.audits.leakage.dependence import SOME_VALUES, correlation, determines, surprise
+from tunecourt.audits.leakage.dependence import FEW_VALUES, SOME_VALUES, determines, explained, surprise
 from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet
 
 _CHANCE_OF_GAPS, _CHANCE_OF_VALUES = 1e-6, 1e-3
 _HONEST_ODDS = 5
 """Values are meant to matter, so a pure one is tested against an honest effect of this odds ratio, not against none."""
 _MOST_OUTCOMES, _LEAST_SHARE = 20, 0.05
-_NEIGHBOURS = 20
+_LEAST_PURE, _NEIGHBOURS, _MINOR_SHARE = 10, 20, 0.1
 
 
 def _outcomes(target: Column) -> list[np.ndarray]:
@@ -21,11 +21,23 @@ def _outcomes(target: Column) -> list[np.ndarray]:
     return [target.codes == code for code in np.flatnonzero(heaps)]
 
 
-def _told(rows: np.ndarray, outcome: np.ndarray) -> str:
-    return (
-        f"({rows.sum():,} of the rows checked), {outcome[rows].mean():.1%} have the same outcome, "
+def _suspect(code: str, where: str, column: Column, rows: np.ndarray, outcome: np.ndarray) -> Leak:
+    evidence = (
+        f"{where} ({rows.sum():,} of the rows checked), {outcome[rows].mean():.1%} have the same outcome, "
         f"against {outcome.mean():.1%} of all"
     )
+    # A few odd rows can flatter the score but little, and an otherwise useful column would go with them.
+    label = Column("", outcome.astype(float))
+    here, elsewhere = (
+        explained(Column("", rows.astype(float), "category"), label),
+        explained(column.where(~rows), label),
+    )
+    if rows.sum() < _MINOR_SHARE * outcome.sum() and elsewhere * (column.present & ~rows).mean() > here:
+        remedy = (
+            f"It stays, since it says more in the other rows. If it is set after the outcome, --exclude {column.name}."
+        )
+        return Leak(code, (column.name,), False, evidence, remedy)
+    return Leak(code, (column.name,), False, evidence)
 
 
 def check_missingness(sheet: Sheet) -> Iterator[Result]:
@@ -40,15 +52,14 @@ def check_missingness(sheet: Sheet) -> Iterator[Result]:
 
 def _by_gaps(column: Column, target: Column, tried: int) -> Leak | None:
     name, filled = column.name, Column(column.name, column.present.astype(float))
-    if target.distinct <= SOME_VALUES or abs(correlation(filled.values, target.ranks)) > 0.1:  # noqa: SIM102
-        if determines(target, filled):
-            return Leak("leak-missingness", (name,), True, f"The target decides whether {name} is filled in")
+    if determines(target, filled):
+        return Leak("leak-missingness", (name,), True, f"The target decides whether {name} is filled in")
     for outcome in _outcomes(target):
         base = outcome.mean()
         for rows, state in ((column.present, "filled in"), (~column.present, "empty")):
             pure = outcome[rows].mean() >= max(0.97, 1 - (1 - base) / 10)
             if pure and surprise(outcome[rows].sum(), rows.sum(), base) > math.log(tried / _CHANCE_OF_GAPS):
-                return Leak("leak-missingness", (name,), False, f"Where {name} is {state} {_told(rows, outcome)}")
+                return _suspect("leak-missingness", f"Where {name} is {state}", column, rows, outcome)
     for rows, state in ((column.present, "filled in"), (~column.present, "empty")):
         # An amount has no classes: there the sign is that half of its range never occurs in these rows.
         for half, which in ((target.ranks > 0, "above"), (target.ranks < 0, "below")):
@@ -76,21 +87,26 @@ def _by_value(column: Column, outcome: np.ndarray, bar: float) -> Leak | None:
     base = outcome[column.present].mean()
     if not 0 < base < 1:
         return None
-    honest = _HONEST_ODDS * base / (1 + (_HONEST_ODDS - 1) * base)
+
+    def honest(share: float) -> float:
+        return _HONEST_ODDS * share / (1 + (_HONEST_ODDS - 1) * share)
 
     def is_pure(hits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return (rows - hits <= rows * (1 - base) / 100) & (surprise(hits, rows, honest) > bar)
+        return (
+            (rows >= _LEAST_PURE)
+            & (rows - hits <= rows * (1 - base) / 100)
+            & (surprise(hits, rows, honest(base)) > bar)
+        )
 
     name = column.name
     if is_pure(outcome[column.unusual].sum(), column.unusual.sum()):
-        evidence = f"Where {name} is not at its commonest value {_told(column.unusual, outcome)}"
-        return Leak("leak-value", (name,), False, evidence)
+        return _suspect("leak-value", f"Where {name} is not at its commonest value", column, column.unusual, outcome)
     hits = np.bincount(column.codes[column.present], outcome[column.present])
     pure = is_pure(hits, column.counts)
-    for code in sorted(np.flatnonzero(pure), key=lambda code: -column.counts[code])[:5]:
+    for code in sorted(np.flatnonzero(pure).tolist(), key=lambda code: -column.counts[code])[:5]:
         # A strong honest column fades into purity, value by value. A leak gets there in one step.
-        if surprise(hits[code], column.counts[code], _runner_up(column, hits, code, outcome)) > bar:
-            return Leak("leak-value", (name,), False, f"At one value of {name} {_told(column.codes == code, outcome)}")
+        if surprise(hits[code], column.counts[code], honest(_runner_up(column, hits, code, outcome))) > bar:
+            return _suspect("leak-value", f"At one value of {name}", column, column.codes == code, outcome)
     return None
 
 
@@ -106,5 +122,5 @@ def _runner_up(column: Column, hits: np.ndarray, code: int, outcome: np.ndarray)
     sizes = (counts[code - 1], counts[(code + 1) % len(counts)])
     nearest = [side[: max(size, _NEIGHBOURS)] for side, size in zip(sides, sizes, strict=True)]
     share = max(side.sum() / (len(side) + 1) for side in nearest)
-    others = (np.arange(len(hits)) != code) & (counts >= _NEIGHBOURS) & (column.distinct > 12)
+    others = (np.arange(len(hits)) != code) & (counts >= _NEIGHBOURS) & (column.distinct > FEW_VALUES)
     return float(max(share, (hits / (counts + 2))[others].max(initial=0)))

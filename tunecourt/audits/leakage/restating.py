@@ -41,6 +41,14 @@ def restates(column: Column, sheet: Sheet) -> bool:
     return determines(column, sheet.target, others) or determines(sheet.target, column, others)
 
 
+def _disorder(column: Column, sheet: Sheet) -> float:
+    """0 for the target's own order or its reverse, and for categories, which have none; 1 for an unrelated one."""
+    own, wanted = column.ranks[column.present], sheet.target.where(column.present).ranks[column.present]
+    if not wanted.any():
+        return 1.0
+    return 0.0 if column.kind == "category" else 1 - abs(float(own @ wanted / (wanted @ wanted)))
+
+
 def _verdict(column: Column, sheet: Sheet) -> tuple[bool, str] | None:
     """Whether the leak is proven, and what the column does."""
     target, agreement = sheet.target, abs(sheet.agreement[column.name])
@@ -49,7 +57,11 @@ def _verdict(column: Column, sheet: Sheet) -> tuple[bool, str] | None:
     rows, rare = int(column.present.sum()), minority(target.codes[column.present])
     two_valued = target.distinct == 2
     orders = f"orders the target almost perfectly (agreement {min(agreement, 1):.4f})"
-    if agreement >= _PROVEN_AGREEMENT[two_valued] and rare >= 100 and column.kind != "category":
+    # In a slow series whatever follows the trend orders the target, and no better than its own past does.
+    trend = agreement >= 0.9 and _disorder(column, sheet) > _disorder(sheet.previous, sheet) / 2 > 0
+    if trend and sheet.time is not None:
+        return None
+    if agreement >= _PROVEN_AGREEMENT[two_valued] and rare >= 100 and column.kind != "category" and not trend:
         return True, orders
     # A few rows are easily ordered by an honest column, so each must have its share of slack.
     slack = (0.5 if two_valued else 0.1) / max(rare, 1)
@@ -69,10 +81,9 @@ def check_restating(sheet: Sheet) -> Iterator[Result]:
     for column in sheet.having("feature"):
         verdict, filled, where = _verdict(column, sheet), column.present, "is filled in"
         # A zero or an "unknown" often stands for an empty cell.
-        if not verdict and column.unusual.mean() < 0.9 and column.distinct > 2:
-            filled, where = column.unusual, "is not at its commonest value"
-            if restates(column.where(filled), sheet):
-                verdict = True, "restates the target"
+        heaped = column.unusual.mean() < 0.9 and column.distinct > 2
+        if heaped and not (verdict and verdict[0]) and restates(column.where(column.unusual), sheet):
+            verdict, filled, where = (True, "restates the target"), column.unusual, "is not at its commonest value"
         if not verdict or is_a_lag(column, sheet):
             continue
         proven, does = verdict

@@ -34,6 +34,11 @@ def check_scores(sheet: Sheet, out: Collection[str], kept: Collection[str]) -> I
     ]
     two_valued = sheet.target.distinct == 2
     shares = [column for column in sheet.having("feature") if column.distinct > SOME_VALUES and _is_a_share(column)]
+    # A model of the other columns does at least as well as the best of them.
+    best = max(
+        (abs(sheet.agreement[c.name]) for c in sheet.having("feature", besides=out) if c.present.all()), default=0
+    )
+    columns = [column for column in columns if abs(sheet.agreement[column.name]) >= 0.9 * best]
     tried = 0
     for column in sorted(columns, key=lambda column: -abs(sheet.agreement[column.name])):
         slope, why = _calibration(column, sheet), None
@@ -46,10 +51,10 @@ def check_scores(sheet: Sheet, out: Collection[str], kept: Collection[str]) -> I
             why = "lies between 0 and 1 and nearly parts the classes"
         elif slope is not None and tried < _MOST_TRIED:
             tried += 1
-            if slope > 1.05 and abs(sheet.agreement[column.name]) >= _SHARP_AGREEMENT:
-                why = "has the target's mean, and tracks it more closely than it claims to, as a fit to these rows does"
-            elif (explained := _explained(column, sheet, out)) >= _MADE_OF_OTHERS[two_valued]:
-                why = f"is calibrated to the target, and the other columns explain {explained:.0%} of it"
+            # A fit to these very rows is right more often than it claims, and harder for a quick model to imitate.
+            bar = _MADE_OF_OTHERS[two_valued or slope > 1.05]
+            if (explained := _explained(column, sheet, out)) >= bar:
+                why = f"is on the target's scale, and the other columns explain {explained:.0%} of it"
         if why and not is_a_lag(column, sheet):
             yield Leak("leak-score", (column.name,), False, f"{column.name} looks like a model's score: it {why}")
 

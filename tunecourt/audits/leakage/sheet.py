@@ -134,7 +134,7 @@ class Sheet:
 
 
 def choose_rows(problem: Problem) -> np.ndarray:
-    """A shuffled sample. Where the target belongs to the entity, its rows are one piece of evidence, and one is kept."""
+    """A shuffled sample. Where the target belongs to the entity, one row stands for all of its rows."""
     target, entity = problem.outcomes.target, problem.outcomes.entity
     rows = np.random.default_rng(0).permutation(telling_rows(np.arange(len(target)), target))
     if entity is None:

@@ -12,18 +12,19 @@ from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Res
 from tunecourt.models.problem import Problem
 
 _LEAST_ENTITIES, _LARGEST_SHARE, _MOST_TRIED = 30, 0.05, 2
-_LEAST_LIKENESS, _OWN_TARGET, _FEW_ROWS = 0.1, 0.6, 10
+_LEAST_LIKENESS, _OWN_TARGET, _FEW_ROWS = 0.1, 0.6, 20
 _FOLDS, _DEPTH = 3, 6
 _LEAST_GAIN, _STANDARD_ERRORS = 0.02, 3
 """The gain is a share of the label's variance: about 0.01 of AUC."""
 
 
 @dataclass(frozen=True)
-class Flattery:
-    """A quick model's metric with related rows on both sides, and with each family of them on one."""
+class _Keyed:
+    """`families` groups every row by the key; `entity` is whether the key names individuals rather than kinds."""
 
-    mixed: float
-    apart: float
+    leak: Leak
+    families: np.ndarray
+    entity: bool
 
 
 def check_siblings(
@@ -37,37 +38,45 @@ def check_siblings(
             yield NotRun(code, f"{why or 'No model is trained on a random split'}, so related rows were not sought.")
         return
 
-    def told(found: Flattery) -> str:
-        return (
-            f"a quick model's {problem.metric.name} is {found.mixed:.3f} so, and {found.apart:.3f} with them kept apart"
-        )
-
-    if problem.outcomes.entity is None:
-        for column, likeness in _nominees(sheet)[:_MOST_TRIED]:
-            codes = labels(column.name)
-            families = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-            if not (found := _flattery(problem, np.arange(len(codes)), families, out)):
-                continue
-            # A town or a product recurs in new rows too, and may fairly be learnt. An entity has traits of its own.
-            traits = attributes_of(column, sheet.having("feature"))
-            small = len(codes) <= _FEW_ROWS * len(np.unique(families))
-            entity = column.role != "feature" or small or likeness >= _OWN_TARGET or len(traits) > 1
-            name = column.name
-            evidence = f"Rows with the same {name} fall on both sides of the random split: {told(found)}"
-            remedy = (
-                f"To judge on new ones, give --entity {name}. If the same ones will be ranked again, --keep {name}."
-            )
-            if name in kept:
-                remedy = "It is kept, as the contract asks, so the score holds for known ones only."
-            yield Leak("leak-entity", (name,), False, evidence, remedy, blocks=entity and name not in kept)
-            yield NotRun("leak-duplicates", f"Rows with the same {name} would pass for near-duplicates.")
-            return
-    if (twins := near_duplicates(sheet, out)) and (found := _flattery(problem, twins.rows, twins.families, out)):
-        evidence = (
-            f"{twins.share:.0%} of the rows have a near-duplicate that the split may part them from: {told(found)}"
-        )
+    keyed = None if problem.outcomes.entity is not None else _by_key(sheet, out, kept, labels)
+    twins = near_duplicates(sheet, out)
+    # Twins that share an entity's key are that entity's rows.
+    if keyed and keyed.entity and (not twins or twins.lie_within(keyed.families)):
+        yield keyed.leak
+        yield NotRun("leak-duplicates", f"Rows with the same {keyed.leak.columns[0]} would pass for near-duplicates.")
+    elif twins and (found := _flattery(problem, twins.rows, twins.families, out)):
+        evidence = f"{twins.share:.0%} of the rows have a near-duplicate that the split may part them from: {found}"
         remedy = "Drop the repeats, or add a column that names their source and give it as --entity."
         yield Leak("leak-duplicates", (), False, evidence, remedy, blocks=problem.outcomes.entity is None)
+        if keyed:
+            yield NotRun("leak-entity", "The near-duplicates would pass for an entity's rows.")
+    elif keyed:
+        yield keyed.leak
+
+
+def _by_key(
+    sheet: Sheet, out: Collection[str], kept: Collection[str], labels: Callable[[str], np.ndarray]
+) -> _Keyed | None:
+    for column, likeness in _nominees(sheet)[:_MOST_TRIED]:
+        name, codes = column.name, labels(column.name)
+        families = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+        if not (found := _flattery(sheet.problem, np.arange(len(codes)), families, out)):
+            continue
+        # A town or a product recurs in new rows too, and may fairly be learnt. An entity has few rows, or a target or
+        # traits of its own.
+        entity = (
+            column.role != "feature"
+            or likeness >= _OWN_TARGET
+            or len(attributes_of(column, sheet.having("feature"))) > 1
+            or ((column.kind == "category" or column.whole) and np.bincount(families)[families].mean() <= _FEW_ROWS)
+        )
+        evidence = f"Rows with the same {name} fall on both sides of the random split: {found}"
+        remedy = f"To judge on new ones, give --entity {name}. If the same ones will be ranked again, --keep {name}."
+        if name in kept:
+            remedy = "It is kept, as the contract asks, so the score holds for known ones only."
+        leak = Leak("leak-entity", (name,), False, evidence, remedy, blocks=bool(entity) and name not in kept)
+        return _Keyed(leak, families, bool(entity))
+    return None
 
 
 def _nominees(sheet: Sheet) -> list[tuple[Column, float]]:
@@ -81,19 +90,20 @@ def _nominees(sheet: Sheet) -> list[tuple[Column, float]]:
         tied, first, second = np.diff(column.codes[rows]) == 0, ranks[rows[:-1]], ranks[rows[1:]]
         if (pairs := np.count_nonzero(tied)) < LEAST_ROWS:
             continue
-        likeness = correlation(first[tied], second[tied])
-        # A measurement's neighbours are as alike as its equals, and that is plain signal.
-        ordered = column.kind != "category" and column.role == "feature"
-        excess = likeness - ordered * max(correlation(first[~tied], second[~tied]), 0)
-        if excess >= max(_LEAST_LIKENESS, 4 / np.sqrt(pairs)):
+        likeness = excess = correlation(first[tied], second[tied])
+        measured = column.kind != "category" and column.role == "feature"
+        if measured:  # a measurement's neighbours are as alike as its equals, and that is plain signal
+            excess -= max(correlation(first[~tied], second[~tied]), 0)
+        error = np.sqrt(1 / pairs + measured / (4 * column.distinct))
+        if excess >= max(_LEAST_LIKENESS, 4 * error):
             # Any fine attribute of an entity groups its rows nearly as well, so names and whole numbers go first.
-            favour = 1.3 if column.role != "feature" or column.kind == "category" else 1.15 if column.whole else 1
+            favour = 1.3 if not measured else 1.15 if column.whole else 1
             nominees.append((-excess * favour * np.sqrt(pairs), column, likeness))
     return [(column, likeness) for _, column, likeness in sorted(nominees, key=lambda each: each[0])]
 
 
-def _flattery(problem: Problem, rows: np.ndarray, families: np.ndarray, out: Collection[str]) -> Flattery | None:
-    """Cross-validation on the same rows, dealt one by one and by family; None unless the first is clearly kinder."""
+def _flattery(problem: Problem, rows: np.ndarray, families: np.ndarray, out: Collection[str]) -> str | None:
+    """Cross-validation on the same rows, dealt one by one and by family: the two scores, if the first is kinder."""
     rng = np.random.default_rng(0)
     families = np.unique(families, return_inverse=True)[1]
     families = rng.permutation(families.max() + 1)[families]
@@ -112,4 +122,5 @@ def _flattery(problem: Problem, rows: np.ndarray, families: np.ndarray, out: Col
     error = np.sqrt((np.bincount(families, gain - gain.mean()) ** 2).sum()) / len(rows)
     if gain.mean() < max(_LEAST_GAIN, _STANDARD_ERRORS * error):
         return None
-    return Flattery(problem.score(rows, mixed), problem.score(rows, apart))
+    kind, fair = problem.score(rows, mixed), problem.score(rows, apart)
+    return f"a quick model's {problem.metric.name} is {kind:.3f} that way, and {fair:.3f} with them on one side"

@@ -39,13 +39,9 @@ class Term:
 
     def rounding(self, rows: np.ndarray) -> np.ndarray:
         """How far the rounding of its columns may have moved the term."""
-        given = [column.values[rows] for column in self.columns]
-        moved = [np.abs(values) + _grid(values) / 2 + FLOAT_ERROR * np.abs(values) for values in given]
-        plain = self._of([np.abs(values) for values in given])
-        shifts = (
-            self._of([moved[i] if i == j else np.abs(given[i]) for i in range(len(given))]) for j in range(len(given))
-        )
-        return np.nan_to_num(sum(np.abs(shifted - plain) for shifted in shifts))
+        given = [np.abs(column.values[rows]) for column in self.columns]
+        moved = ([*given[:i], values + _grid(values) / 2, *given[i + 1 :]] for i, values in enumerate(given))
+        return np.nan_to_num(sum(np.abs(self._of(each) - self._of(given)) for each in moved))
 
     def _of(self, given: list[np.ndarray]) -> np.ndarray:
         first, last = given[0], given[-1]
