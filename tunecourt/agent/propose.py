@@ -1,133 +1,109 @@
-"""The LLM's proposal of ranges, warm starts and leakage suspicions, and code's ruling on each item."""
+"""The opening proposal: a critique of the space, ranges, a preferred region and warm starts."""
 
-from collections.abc import Callable, Collection
-from typing import Any
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import FiniteFloat
 
-from tunecourt.agent.answers import Answer, Name, Sentence
+from tunecourt.agent.answers import Answer, Name, Sentence, at_most, tidy
 from tunecourt.agent.client import Client
-from tunecourt.core.advice import Advice, Briefing, Ruling
-from tunecourt.core.frozen import explain
-from tunecourt.core.space import Parameter, Params, SearchSpace, Value
+from tunecourt.agent.rulings import Bounds, Draft, Preference, Range, Rejected, described
+from tunecourt.core.advice import Advice, Span
+from tunecourt.core.amendment import Amendment, amended, table_of
+from tunecourt.core.space import Params, SearchSpace, Value
 from tunecourt.prompts import prompt
 
-_MOST_WARM_STARTS, _MOST_SUSPICIONS = 3, 12
-_LONGEST_TEXT = 300
+Usual = Callable[[SearchSpace, Sequence[Span]], Params]
+"""A sound configuration of a region and its preferred part, for the values that a warm start leaves out."""
+
+_MOST_WARM_STARTS = 2
 
 
-class Range(Answer):
+class Remark(Answer):
+    about: Literal["scale", "range", "omission", "constraint"]
     name: Name
-    low: float
-    high: float
-    log: bool
     reason: Sentence
 
 
 class Assignment(Answer):
     name: Name
-    value: float | Name
+    value: FiniteFloat | Name
 
 
 class WarmStart(Answer):
-    params: list[Assignment] = Field(json_schema_extra={"maxItems": 6})
-    reason: Sentence
-
-
-class Suspicion(Answer):
-    column: str
+    params: Annotated[list[Assignment], at_most(6)]
     reason: Sentence
 
 
 class Proposal(Answer):
-    ranges: list[Range] = Field(json_schema_extra={"maxItems": 4})
-    warm_starts: list[WarmStart] = Field(json_schema_extra={"maxItems": _MOST_WARM_STARTS})
-    suspicions: list[Suspicion] = Field(json_schema_extra={"maxItems": _MOST_SUSPICIONS})
+    critique: Annotated[list[Remark], at_most(3)]
+    ranges: Annotated[list[Range], at_most(4)]
+    preferred: Annotated[list[Preference], at_most(4)]
+    warm_starts: Annotated[list[WarmStart], at_most(_MOST_WARM_STARTS)]
 
 
-class _Rejected(Exception):
-    pass
+def ask_for_proposal(client: Client, summary: Mapping[str, Any], legal: SearchSpace, region: SearchSpace) -> Proposal:
+    question = {**summary, "region": described(region), "legal": "the region" if legal == region else described(legal)}
+    # No trial can have followed this question, so an outage is no reason not to ask it again.
+    return client.ask(prompt("propose"), json.dumps(question, ensure_ascii=False), Proposal, again=True)
 
 
-def advise(client: Client, model: str, briefing: Briefing, usual: Callable[[SearchSpace], Params]) -> Advice:
-    """`usual` gives a sound configuration of a region, for the values that a warm start leaves out."""
-    return rule_on(client.ask(prompt("propose"), briefing.model_dump_json(), Proposal), model, briefing, usual)
+def rule_on(proposal: Proposal, model: str, bounds: Bounds, region: SearchSpace, budget: int, usual: Usual) -> Advice:
+    """No trial has run, so nothing is cut from the region: a narrowing becomes a preference."""
+    draft, amendments, starts = Draft(bounds, region), list[Amendment](), list[Params]()
 
+    def remark_on(name: str) -> str:
+        bounds.parameter(name)
+        return "noted: a remark changes nothing"
 
-def rule_on(proposal: Proposal, model: str, briefing: Briefing, usual: Callable[[SearchSpace], Params]) -> Advice:
-    legal, region = SearchSpace.from_tables(briefing.legal_space), SearchSpace.from_tables(briefing.default_region)
-    rulings: list[Ruling] = []
+    def widen(item: Preference) -> str:
+        asked = draft.asked(item)
+        outcome = draft.settle(item, draft.opened(asked))
+        if isinstance(item, Range):
+            reason = tidy(item.reason) or f"As {model} advised."
+            amendments.append(Amendment(parameter=item.name, reason=reason, terms=table_of(asked)))
+        return outcome
 
-    def rule(kind: Any, subject: str, rationale: str, check: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            result, reason = check(*arguments), "valid"
-        except _Rejected as rejection:
-            result, reason = None, str(rejection)
-        subject, rationale = subject[: None if result else _LONGEST_TEXT], " ".join(rationale.split())[:_LONGEST_TEXT]
-        rulings.append(Ruling(kind=kind, subject=subject, rationale=rationale, accepted=bool(result), reason=reason))
-        return result
+    def begin(start: WarmStart) -> str:
+        params = _configuration(start, draft.region, usual(draft.region, list(draft.preferred.values())))
+        if params in starts:
+            raise Rejected("it repeats another warm start")
+        if len(starts) >= min(_MOST_WARM_STARTS, budget // 2):
+            raise Rejected("warm starts may take two trials, and half of the budget, at most")
+        starts.append(params)
+        return "it is tried if the advice has not been set aside" if starts[1:] else "it is the first trial"
 
-    moved: set[str] = set()
-    for item in proposal.ranges:
-        subject = f"{item.name}: {item.low:g} to {item.high:g}"
-        if wider := rule("range", subject, item.reason, _with_range, item, region, legal, moved):
-            region = wider
-            moved.add(item.name)
-    starts: list[Params] = []
+    for remark in proposal.critique:
+        draft.rule("critique", f"{remark.name}: {remark.about}", remark.reason, partial(remark_on, remark.name))
+    for kind, items in (("range", proposal.ranges), ("preference", proposal.preferred)):
+        for item in items:
+            draft.rule(kind, str(item), item.reason, partial(widen, item))
     for start in proposal.warm_starts:
-        subject = ", ".join(f"{each.name}={each.value}" for each in start.params)
-        if params := rule("warm-start", subject, start.reason, _start, start, region, usual, starts, briefing.budget):
-            starts.append(params)
-    suspected: list[str] = []
-    for suspicion in proposal.suspicions:
-        if column := rule("suspicion", suspicion.column, suspicion.reason, _suspect, suspicion, briefing, suspected):
-            suspected.append(column)
-    return Advice(model=model, region=region, warm_starts=tuple(starts), rulings=tuple(rulings))
+        subject = ", ".join(f"{each.name}={each.value}".removesuffix(".0") for each in start.params)
+        draft.rule("warm-start", subject, start.reason, partial(begin, start))
+    return Advice(
+        model=model,
+        region=draft.region,
+        preferred=tuple(draft.preferred.values()),
+        warm_starts=tuple(starts),
+        rulings=tuple(draft.rulings),
+        improved=SearchSpace(parameters=amended(region.parameters, amendments)) if amendments else None,
+        amendments=tuple(amendments),
+    )
 
 
-def _with_range(item: Range, region: SearchSpace, legal: SearchSpace, moved: Collection[str]) -> SearchSpace:
-    if item.name not in legal.names:
-        raise _Rejected("no such parameter")
-    if item.name in moved:
-        raise _Rejected("its range was already given")
-    allowed = legal[item.name]
-    if allowed.listed:
-        raise _Rejected(f"it is {allowed.describe()}, which no range can change")
-    if not (allowed.admits(item.low) and allowed.admits(item.high)):
-        raise _Rejected(f"outside the legal {allowed.type} values, {allowed.describe()}")
-    try:
-        parameter = Parameter(type=allowed.type, when=allowed.when, **item.model_dump(exclude={"reason"}))
-        by_name = {p.name: p for p in (*region.parameters, parameter)}
-        return SearchSpace(parameters=tuple(by_name.values()))
-    except ValidationError as error:
-        raise _Rejected(explain(error).rstrip(".")) from None
-
-
-def _start(
-    start: WarmStart, region: SearchSpace, usual: Callable[[SearchSpace], Params], accepted: list[Params], budget: int
-) -> Params:
+def _configuration(start: WarmStart, region: SearchSpace, usual: Params) -> Params:
     given: dict[str, Value] = {each.name: each.value for each in start.params}
     if not given or len(given) < len(start.params):
-        raise _Rejected("it gives no parameter, or one twice")
+        raise Rejected("it gives no parameter, or one twice")
     if unknown := [name for name in given if name not in region.names]:
-        raise _Rejected(f"{unknown[0][:_LONGEST_TEXT]} is not in the region")
-    filled = usual(region) | given
-    params = {name: value for name, value in filled.items() if name in given or region[name].is_active(filled)}
+        raise Rejected(f"{unknown[0]} is not in the region")
+    params: Params = {}
+    for parameter in region.parameters:
+        if parameter.name in given or (parameter.is_active(params) and parameter.name in usual):
+            params[parameter.name] = (usual | given)[parameter.name]
     if objection := region.objection(params):
-        raise _Rejected(objection[:_LONGEST_TEXT])
-    params = {name: region[name].spelling(value) for name, value in params.items()}
-    if params in accepted:
-        raise _Rejected("it repeats another warm start")
-    if len(accepted) >= min(_MOST_WARM_STARTS, budget // 2):
-        raise _Rejected("warm starts may take three trials, and half of the budget, at most")
-    return params
-
-
-def _suspect(suspicion: Suspicion, briefing: Briefing, suspected: Collection[str]) -> str:
-    if suspicion.column in briefing.already_left_out:
-        raise _Rejected("it is already left out")
-    if all(suspicion.column != column.name for column in briefing.columns):
-        raise _Rejected("no feature has this name")
-    if suspicion.column in suspected or len(suspected) >= _MOST_SUSPICIONS:
-        raise _Rejected("it is a repeat, or one too many")
-    return suspicion.column
+        raise Rejected(objection)
+    return {name: region[name].spelling(value) for name, value in params.items()}

@@ -1,9 +1,24 @@
 """What the LLM is told, and what code made of its answer."""
 
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
 
+from pydantic import BeforeValidator, PlainSerializer
+
+from tunecourt.core.amendment import Amendment
 from tunecourt.core.frozen import Frozen
-from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.space import Parameter, Params, SearchSpace, Value
+from tunecourt.core.trial import Trial
+
+ADVICE_FILE = "the advice file"
+"""Stands for the model where the advice was written down."""
+
+Tabled = Annotated[
+    SearchSpace,
+    BeforeValidator(lambda given: SearchSpace.from_tables(given) if isinstance(given, Mapping) else given),
+    PlainSerializer(SearchSpace.to_tables),
+]
+"""A space that is stored in the layout of a space file."""
 
 
 class ColumnProfile(Frozen):
@@ -16,28 +31,10 @@ class ColumnProfile(Frozen):
     rank_correlation_with_target: float
 
 
-class Briefing(Frozen):
-    """All that leaves the machine. It is computed from development rows, and holds none."""
-
-    target: str
-    target_kind: str
-    positive_share: float | None
-    metric: str
-    split: str
-    rows: int
-    budget: int
-    engine: str
-    columns: tuple[ColumnProfile, ...]
-    columns_not_listed: int
-    already_left_out: tuple[str, ...]
-    legal_space: dict[str, dict[str, Any]]
-    default_region: dict[str, dict[str, Any]]
-
-
 class Ruling(Frozen):
     """One item of advice, and whether code accepted it. `rationale` is the LLM's own text."""
 
-    kind: Literal["range", "warm-start", "suspicion"]
+    kind: Literal["critique", "range", "preference", "warm-start", "suspicion"]
     subject: str
     rationale: str
     accepted: bool
@@ -46,20 +43,82 @@ class Ruling(Frozen):
     """For a suspicion, what was then measured."""
 
 
+class Span(Frozen):
+    """The values of one ordered parameter that an adviser expects to be best."""
+
+    name: str
+    low: float
+    high: float
+
+    def holds(self, value: Any) -> bool:
+        return bool(self.low <= value <= self.high)
+
+    def describe(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
 class Advice(Frozen):
     """The region after the accepted ranges, the accepted warm starts, and a ruling on every item."""
 
     model: str
     region: SearchSpace
+    preferred: tuple[Span, ...] = ()
     warm_starts: tuple[Params, ...] = ()
     rulings: tuple[Ruling, ...] = ()
+    improved: SearchSpace | None = None
+    """The space as the adviser would have it, narrowings included; None where no range was accepted."""
+    amendments: tuple[Amendment, ...] = ()
+    """The changes that lead to it, each with the adviser's reason."""
 
     @property
     def suspicions(self) -> list[Ruling]:
         return [ruling for ruling in self.rulings if ruling.kind == "suspicion" and ruling.accepted]
 
 
+class Situation(Frozen):
+    """A search at a checkpoint. `ranked` holds its trials, the best first and the failed ones last."""
+
+    region: SearchSpace
+    preferred: tuple[Span, ...]
+    ranked: tuple[Trial, ...]
+
+
 class Revision(Frozen):
-    """A checkpoint of the search."""
+    """A checkpoint of the search, and the version of the region that it left. `reason` is the LLM's own text."""
 
     after_trials: int
+    reason: str
+    region: Tabled
+    preferred: tuple[Span, ...] = ()
+    rulings: tuple[Ruling, ...] = ()
+
+    @property
+    def changes(self) -> bool:
+        return any(ruling.accepted for ruling in self.rulings)
+
+
+def stretched(parameter: Parameter, values: Iterable[Value]) -> Parameter:
+    """The parameter, widened just enough to take these values. A log scale cannot reach 0, so it gives way."""
+    beyond: list[Any] = [value for value in dict.fromkeys(values) if not parameter.admits(value)]
+    if not beyond:
+        return parameter
+    if parameter.listed:
+        every: list[Any] = [*parameter.values, *beyond]
+        return parameter.model_copy(update={"values": tuple(sorted(every) if parameter.type == "discrete" else every)})
+    low, high = float(min(parameter.low, *beyond)), float(max(parameter.high, *beyond))
+    return parameter.model_copy(update={"low": low, "high": high, "log": parameter.log and low > 0})
+
+
+def clipped(parameter: Parameter, low: float, high: float) -> Parameter | None:
+    """What an ordered parameter has between these ends; None if nothing."""
+    if parameter.listed:
+        values = tuple(value for value in parameter.values if low <= value <= high)  # type: ignore[operator]
+        return parameter.model_copy(update={"values": values}) if values else None
+    low, high = float(max(low, parameter.low)), float(min(high, parameter.high))
+    return parameter.model_copy(update={"low": low, "high": high}) if low <= high else None
+
+
+def extent(parameter: Parameter) -> tuple[Any, Any]:
+    """An ordered parameter's least and largest value."""
+    values: tuple[Any, ...] = parameter.values or (parameter.low, parameter.high)
+    return min(values), max(values)

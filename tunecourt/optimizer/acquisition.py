@@ -4,14 +4,22 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 import torch
-from botorch.acquisition import analytic, qLogNoisyExpectedImprovement
+from botorch.acquisition import (
+    AcquisitionFunction,
+    PriorGuidedAcquisitionFunction,
+    analytic,
+    qLogNoisyExpectedImprovement,
+)
 from botorch.sampling import SobolQMCNormalSampler
 from botorch.utils.multi_objective import get_chebyshev_scalarization
 
-from tunecourt.core.space import Params
+from tunecourt.core.advice import Span
+from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Acquisition, Trial
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import first_new
+from tunecourt.optimizer.preference import Box
+from tunecourt.optimizer.regions import covering
 from tunecourt.optimizer.standings import measured, merits
 from tunecourt.optimizer.strategy import Setting
 from tunecourt.optimizer.surrogate import Surrogate, fitted, informed, soften_tail, standardized
@@ -25,9 +33,15 @@ _LEADERS = 4
 
 
 def most_promising(
-    cube: Cube, history: Sequence[Trial], taken: set[Hashable], setting: Setting, rng: np.random.Generator
+    space: SearchSpace,
+    history: Sequence[Trial],
+    taken: set[Hashable],
+    setting: Setting,
+    rng: np.random.Generator,
+    preferred: Sequence[Span] = (),
 ) -> Params | None:
     """The untried configuration of the highest log worth: gain, times the chance of keeping limits, over cost."""
+    cube = Cube(covering(space, history))
     seen = cube.points([trial.params for trial in history])
     surrogate = _surrogate(cube, seen, history, setting, rng)
     means = surrogate.mean(seen)
@@ -41,17 +55,55 @@ def most_promising(
     if belief and not setting.goal.also_minimize:
         parts.append(_informativeness(surrogate, belief.prior.noise_variance))
 
-    def worth(points: np.ndarray) -> np.ndarray:
+    def unguided(points: np.ndarray) -> np.ndarray:
         return np.sum([part(points) for part in parts], axis=0)
+
+    def snapped(points: np.ndarray) -> np.ndarray:
+        return cube.snap(points if cube.space == space else Box.around(cube, space).clip(points))
 
     leaders = seen[np.lexsort((-means, ~allowed))[:_LEADERS]]
     uniform = rng.random((_CANDIDATES // 2, cube.dimensions))
-    points = cube.snap(np.vstack([uniform, _around(leaders, _CANDIDATES // 2, 0.2, rng)]))
+    worth: Worth = unguided
+    if preferred:
+        box = Box(cube, preferred)
+        worth, uniform[::2] = _guided(unguided, surrogate, box, len(history)), box.inside(uniform[::2])
+    points = snapped(np.vstack([uniform, _around(leaders, _CANDIDATES // 2, 0.2, rng)]))
     values = worth(points)
     for radius in _REFINEMENTS[belief is not None]:
-        nearby = cube.snap(_around(points[np.argsort(-values)[:_LEADERS]], _CANDIDATES // 4, radius, rng))
+        nearby = snapped(_around(points[np.argsort(-values)[:_LEADERS]], _CANDIDATES // 4, radius, rng))
         points, values = np.vstack([points, nearby]), np.concatenate([values, worth(nearby)])
-    return first_new(map(cube.params, points[np.argsort(-values, kind="stable")]), taken)
+    best = map(cube.params, points[np.argsort(-values, kind="stable")])
+    return first_new(best if cube.space == space else map(Cube(space).nearest, best), taken)
+
+
+class _LogWorth(AcquisitionFunction):
+    """Of points of the cube, where a preference lives, rather than of a surrogate's inputs."""
+
+    _log = True
+
+    def __init__(self, surrogate: Surrogate, worth: Worth) -> None:
+        super().__init__(surrogate.model)
+        self._worth = worth
+
+    def forward(self, X: torch.Tensor) -> torch.Tensor:
+        return torch.from_numpy(self._worth(X[:, 0].numpy()))
+
+
+class _LogPrior(torch.nn.Module):
+    def __init__(self, box: Box) -> None:
+        super().__init__()
+        self._box = box
+
+    def forward(self, X: torch.Tensor) -> torch.Tensor:
+        return torch.from_numpy(self._box.log_density(X.numpy()))
+
+
+def _guided(worth: Worth, surrogate: Surrogate, box: Box, trials: int) -> Worth:
+    """piBO: the worth, times the preference's density to a power that fades as trials come in."""
+    guided = PriorGuidedAcquisitionFunction(
+        _LogWorth(surrogate, worth), _LogPrior(box), log=True, prior_exponent=box.exponent(trials)
+    )
+    return lambda points: guided(torch.from_numpy(points)[:, None]).numpy()
 
 
 def _around(centres: np.ndarray, count: int, radius: float, rng: np.random.Generator) -> np.ndarray:

@@ -32,6 +32,7 @@ class Replayed(ABC):
     def propose(
         self, space: SearchSpace, history: Sequence[Trial], pending: Sequence[Params], rng: np.random.Generator
     ) -> Proposal | None:
+        history = [trial for trial in history if not space.objection(trial.params)]  # they refuse any other
         if self._told is None or self._told != (space, list(history[: len(self._told[1])])):
             self._start(space)
             self._told, self._asked = (space, []), self._ask(space)

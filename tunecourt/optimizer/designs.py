@@ -23,6 +23,11 @@ def first_new(configurations: Iterable[Params], taken: set[Hashable]) -> Params 
     return next((params for params in configurations if identity(params) not in taken), None)
 
 
+def spent(history: Sequence[Trial], *origins: str) -> int:
+    """How far a fixed sequence has come. In a region that has changed, its earlier points would look new."""
+    return sum(trial.origin in origins for trial in history)
+
+
 def _axis(parameter: Parameter, levels: int) -> Sequence[Value]:
     """All listed values, or at most `levels` evenly spaced ones of a range."""
     if parameter.listed:
@@ -107,12 +112,14 @@ class SpaceFilling:
     def propose(
         self, space: SearchSpace, history: Sequence[Trial], pending: Sequence[Params], rng: np.random.Generator
     ) -> Proposal | None:
+        cube, origin = Cube(space), "lhs" if self.latin else "sobol"
+        params = first_new(map(cube.params, self.points(cube)[spent(history, origin) :]), tried(history, pending))
+        return Proposal(params, origin) if params else None
+
+    def points(self, cube: Cube) -> np.ndarray:
         from scipy.stats import qmc
 
-        cube, budget, seed = Cube(space), self.setting.budget, self.setting.seed
+        budget, seed = self.setting.budget, self.setting.seed
         if self.latin:
-            points = qmc.LatinHypercube(cube.dimensions, rng=seed).random(budget)
-        else:
-            points = qmc.Sobol(cube.dimensions, rng=seed).random_base2(budget.bit_length())
-        params = first_new(map(cube.params, points), tried(history, pending))
-        return Proposal(params, "lhs" if self.latin else "sobol") if params else None
+            return qmc.LatinHypercube(cube.dimensions, rng=seed).random(budget)
+        return qmc.Sobol(cube.dimensions, rng=seed).random_base2(budget.bit_length())

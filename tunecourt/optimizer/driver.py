@@ -27,6 +27,7 @@ def drive(
         late = time_limit is not None and time.perf_counter() - began >= time_limit
         if late and idle and contenders(search.history, goal):
             return "time-limit"
+        began += search.consult()
         if (trial := search.ask()) is None:
             return "exhausted"
         started, error = time.perf_counter(), None

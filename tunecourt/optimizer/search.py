@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Step, Trial
+from tunecourt.optimizer.bayes import Bayes
+from tunecourt.optimizer.course import Course, Heading
 from tunecourt.optimizer.cube import identity
 from tunecourt.optimizer.designs import Random, tried
 from tunecourt.optimizer.strategy import Proposal, Setting, Strategy
@@ -14,13 +17,19 @@ from tunecourt.optimizer.study import Study
 
 
 class Search:
-    """Ask, report and tell. `starts` are tried first, and spend budget like any trial."""
+    """Ask, report and tell. `starts` are tried first, and spend budget like any trial. A `course` moves the region."""
 
     def __init__(
-        self, study: Study, region: SearchSpace, strategy: Strategy, setting: Setting, starts: Sequence[Proposal] = ()
+        self,
+        study: Study,
+        region: SearchSpace,
+        strategy: Strategy,
+        setting: Setting,
+        starts: Sequence[Proposal] = (),
+        course: Course | None = None,
     ) -> None:
         self._study, self._region, self._strategy, self._starts = study, region, strategy, starts
-        self.setting = setting
+        self.setting, self._course = setting, course
         self.trials = study.read()
         # Whoever holds the run's lock is the only owner, so a trial found running was interrupted.
         self._interrupted = [trial for trial in self.trials if trial.state == "running"]
@@ -32,6 +41,13 @@ class Search:
     @property
     def seconds(self) -> float:
         return sum(trial.suggestion_seconds + trial.seconds for trial in self.history)
+
+    def consult(self) -> float:
+        """Hear the adviser at any checkpoint that is due. Returns the seconds that took, which are no search time."""
+        began = time.perf_counter()
+        if self._course:
+            self._course.follow(self.history)
+        return time.perf_counter() - began
 
     def ask(self) -> Trial | None:
         """The next trial to run; None when the budget is spent or the space is exhausted."""
@@ -66,10 +82,17 @@ class Search:
     def _propose(self, number: int) -> Proposal | None:
         history, pending = self.history, [trial.params for trial in self.trials if trial.state == "running"]
         taken, rng = tried(history, pending), np.random.default_rng([self.setting.seed, number])
-        for start in self._starts:
-            if identity(start.params) not in taken:
-                return start
-        proposal = self._strategy.propose(self._region, history, pending, rng)
-        if proposal and identity(proposal.params) not in taken and not self._region.objection(proposal.params):
-            return proposal
-        return Random(self.setting).propose(self._region, history, pending, rng)
+        for heading in self._course.headings(history) if self._course else [Heading(self._region, history)]:
+            for start in (*self._starts, *heading.starts):
+                if identity(start.params) not in taken:
+                    return start
+            strategy, region, seen = self._strategy, heading.region, heading.history
+            if heading.preferred and isinstance(strategy, Bayes):
+                strategy = replace(strategy, preferred=heading.preferred)
+            known = taken | tried(seen, ()) if self._course else taken
+            proposal = strategy.propose(region, seen, pending, rng)
+            if not proposal or identity(proposal.params) in known or region.objection(proposal.params):
+                proposal = Random(self.setting).propose(region, seen, pending, rng)
+            if proposal:
+                return proposal
+        return None

@@ -1,5 +1,6 @@
 """The optimizer on any function."""
 
+import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -7,10 +8,12 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
+from tunecourt.core.advice import Advice
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Ending, Goal, Limit, Step, Trial
+from tunecourt.optimizer.course import Course
 from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.optimizer.search import Search
@@ -18,7 +21,9 @@ from tunecourt.optimizer.standings import contenders, pareto_front, why_none_won
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Proposal, Setting
 from tunecourt.optimizer.study import Study
+from tunecourt.workflows.adviser import read_advice
 from tunecourt.workflows.request import read_space
+from tunecourt.workflows.steering import advice_on_any_space
 from tunecourt.workflows.tables import trials_table
 
 Direction = Literal["minimize", "maximize"]
@@ -26,11 +31,12 @@ Direction = Literal["minimize", "maximize"]
 
 @dataclass(frozen=True, repr=False)
 class Optimized:
-    """`ended` says why the search stopped: `budget`, `exhausted` or `time-limit`."""
+    """`ended` says why the search stopped: `budget`, `exhausted` or `time-limit`. `advice` has a ruling on each item."""
 
     history: tuple[Trial, ...]
     goal: Goal
     ended: Ending
+    advice: Advice | None = None
 
     @property
     def best(self) -> Trial:
@@ -58,6 +64,8 @@ class Optimized:
     def __repr__(self) -> str:
         won = contenders(self.history, self.goal)
         found = f"best {self.best_value:.6g} at {self.best_params}" if won else why_none_won(self.history, self.goal)
+        for ruling in self.advice.rulings if self.advice else ():
+            found += "" if ruling.accepted else f"; rejected the advice {ruling.subject} ({ruling.reason})"
         return f"<Optimized: {len(self.history)} trials, ended by {self.ended}; {found}>"
 
 
@@ -73,6 +81,7 @@ def optimize(
     minimize: str | Sequence[str] = (),
     limit: Mapping[str, float] | None = None,
     starts: Sequence[Params] = (),
+    advice: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     narrow: Optimized | None = None,
     time_limit: float | str | None = None,
 ) -> Optimized:
@@ -80,7 +89,7 @@ def optimize(
 
     The function returns a number, or a dict of `value` and other measures, which `minimize` trades against the value
     and `limit` caps. An exception or a NaN is a failed trial. `starts` are tried first. `narrow` searches around the
-    best trials of an earlier result.
+    best trials of an earlier result. `advice` is a file or dict of written advice, followed while it does well.
     """
     if direction not in get_args(Direction):
         raise InputError(f"direction is 'minimize' or 'maximize', not {direction!r}.")
@@ -94,6 +103,8 @@ def optimize(
         limits=tuple(Limit(measure=name, most=most) for name, most in (limit or {}).items()),
     )
     setting = Setting(terms.budget, terms.seed, goal, terms.acquisition)
+    advised = None if advice is None else advice_on_any_space(read_advice(advice), legal, region, terms.budget)
+    course = Course(region, advised, setting) if advised else None
 
     def objective(params: Params) -> Generator[Step, None, None]:
         result = function(dict(params))
@@ -103,9 +114,10 @@ def optimize(
         yield Step(value=float(measures.pop("value")), measures=measures)
 
     with closing(Study(None, legal, goal)) as study:
-        search = Search(study, region, make_strategy(strategy, setting), setting, [_start(p, region) for p in starts])
+        first = [_start(params, region) for params in starts]
+        search = Search(study, region, make_strategy(strategy, setting), setting, first, course)
         ended = drive(search, objective, terms.seconds_allowed)
-    return Optimized(tuple(search.history), goal, ended)
+    return Optimized(tuple(search.history), goal, ended, advised)
 
 
 def _start(params: Params, space: SearchSpace) -> Proposal:

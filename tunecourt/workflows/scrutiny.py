@@ -8,6 +8,7 @@ from tunecourt.audits.search_failures import check_failures
 from tunecourt.audits.search_luck import check_luck, luck, measured_noise
 from tunecourt.audits.search_ranges import check_edges, check_idle
 from tunecourt.audits.space import check_scales
+from tunecourt.core.advice import Revision
 from tunecourt.core.amendment import Amendment, amended
 from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
@@ -19,6 +20,7 @@ from tunecourt.models import xgboost_space
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.effects import landscape, scores
 from tunecourt.optimizer.standings import contenders
+from tunecourt.workflows.steering import searched_space
 
 NEGLIGIBLE_IN_A_RUN = 0.005
 """Of the best validation score. The verdict rests on the holdout, which could not show less."""
@@ -108,13 +110,14 @@ def _landscape_of(measure: str, space: SearchSpace, trials: Sequence[Trial]) -> 
     return landscape(space, retold, Goal(maximize=False))
 
 
-def scrutinise_run(plan: Plan, trials: Sequence[Trial], ended: Ending) -> Scrutiny:
+def scrutinise_run(plan: Plan, trials: Sequence[Trial], ended: Ending, revisions: Sequence[Revision] = ()) -> Scrutiny:
     """Of one of Tunecourt's own searches, less the findings that would only crowd its summary.
 
     The plan has judged the scales already. Checks that a small budget cannot feed become one finding. And the built-in
     region holds parameters that matter on some tables only, so idle ones are reported for the user's own space alone.
     """
-    found = scrutinise(plan.regions[-1], trials, plan.goal, legal=xgboost_space.LEGAL, negligible=NEGLIGIBLE_IN_A_RUN)
+    space, trials = searched_space(plan, trials, revisions)
+    found = scrutinise(space, trials, plan.goal, legal=xgboost_space.LEGAL, negligible=NEGLIGIBLE_IN_A_RUN)
     unwanted = {"space-scale"} if plan.contract.space else {"space-scale", "search-idle"}
     findings = [finding for finding in found.findings if finding.code not in unwanted]
     if not found.effects:

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tunecourt.agent.client import Client
 from tunecourt.audits.slices import group_cuts, period_cuts
+from tunecourt.core.advice import Revision
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
+from tunecourt.core.finding import Finding
 from tunecourt.core.record import Member, Plan
 from tunecourt.core.trial import Ending, Goal, Trial
 from tunecourt.models import xgboost_space
@@ -22,10 +25,11 @@ from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.standings import why_none_won
 from tunecourt.optimizer.strategies import make_strategy
-from tunecourt.optimizer.strategy import Proposal, Setting
+from tunecourt.optimizer.strategy import Setting
 from tunecourt.optimizer.study import Study
 from tunecourt.optimizer.winners import blend, soberly_ranked
 from tunecourt.report.progress import Progress
+from tunecourt.workflows.steering import Checkpoints, course_of, searched_space
 
 _PERIODS_OF_INSTABILITY = 12
 
@@ -38,24 +42,38 @@ class Searched:
     ranker: Ranker
     seconds: float
     """Suggestions, trials and the final fit; after an interruption, the earlier trials' own seconds too."""
+    revisions: tuple[Revision, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 def run_search(
-    problem: Problem, plan: Plan, strategy: Any, study_file: Path, progress: Progress, title: str = "Tuning"
+    problem: Problem,
+    plan: Plan,
+    strategy: Any,
+    study_file: Path,
+    progress: Progress,
+    title: str = "Tuning",
+    client: Client | None = None,
 ) -> Searched:
+    """With a `client`, its LLM reads the trials at each checkpoint. Waiting for it is no search time."""
     contract, region, began = plan.contract, plan.regions[-1], time.perf_counter()
     belief = Belief(xgboost_space.prior(), problem.traits, plan.experience)
     setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief)
-    starts = [Proposal(params, "llm") for params in (plan.advice.warm_starts if plan.advice else ())]
+    checkpoints = Checkpoints.of(plan, client, progress.note) if client else None
+    course = course_of(plan, checkpoints)
     footprint = bool(contract.minimize or contract.limit or contract.complexity)
     objective = CrossValidation(problem, _penalties(problem, contract), footprint)
     with closing(Study(study_file, plan.space, plan.goal)) as study, progress.trials(title, plan) as on_trial:
-        search = Search(study, region, make_strategy(strategy, setting), setting, starts)
+        search = Search(study, region, make_strategy(strategy, setting), setting, course=course)
         began -= search.seconds
         ended = drive(search, objective, contract.seconds_allowed, on_trial)
     objective.release()
 
-    if not (winners := soberly_ranked(region, search.history, setting)):
+    if course:
+        course.follow(search.history[:-1])  # a search that was resumed at its end has not passed its checkpoints
+    revisions = tuple(course.revisions) if course else ()
+    ranked = soberly_ranked(*searched_space(plan, search.history, revisions), setting)
+    if not (winners := [search.history[trial.number] for trial in ranked]):
         raise InputError(why_none_won(search.history, plan.goal))
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
     members = [
@@ -63,7 +81,9 @@ def run_search(
         for index, trial in enumerate(winners[:1] if footprint else blend(winners, search.history, plan.goal))
     ]
     ranker, champion = freeze(problem, plan, members)
-    return Searched(tuple(search.history), ended, champion, ranker, round(time.perf_counter() - began, 3))
+    seconds = round(time.perf_counter() - began - (checkpoints.seconds if checkpoints else 0), 3)
+    findings = checkpoints.findings() if checkpoints else ()
+    return Searched(tuple(search.history), ended, champion, ranker, seconds, revisions, findings)
 
 
 def freeze(problem: Problem, plan: Plan, members: Sequence[Member]) -> tuple[Ranker, tuple[Member, ...]]:
