@@ -11,7 +11,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,21 +30,12 @@ from tunecourt.workflows.screening import screen
 
 PUBLIC = Path(__file__).parents[2] / "shared" / "data"
 PLANTED_ROWS = 4000
-RESERVE = [
-    *TESTING,
-    Table("AER/Fertility2", "morekids", 0),
-    Table("AER/SmokeBan", "smoker", 0),
-    Table("carData/GSSvocab", "vocab", 0),
-    Table("causaldata/cps_mixtape", "re78", 0),
-    Table("DAAG/headInjury", "clinically.important.brain.injury", 0),
-    Table("dslabs/brca", "y", 0),
-    Table("Ecdat/DoctorAUS", "doctorco", 0),
-    Table("ISLR/College", "Apps", 0),
-    Table("MASS/Boston", "medv", 0),
-    Table("modeldata/attrition", "Attrition", 0),
-    Table("modeldata/concrete", "compressive_strength", 0),
-    Table("mosaicData/SaratogaHouses", "price", 0),
-]
+_FURTHER = """
+    AER/Fertility2:morekids AER/SmokeBan:smoker carData/GSSvocab:vocab causaldata/cps_mixtape:re78 dslabs/brca:y
+    DAAG/headInjury:clinically.important.brain.injury Ecdat/DoctorAUS:doctorco ISLR/College:Apps MASS/Boston:medv
+    modeldata/attrition:Attrition modeldata/concrete:compressive_strength mosaicData/SaratogaHouses:price
+"""
+RESERVE = [*TESTING, *(Table(*entry.split(":"), rows=0) for entry in _FURTHER.split())]
 
 
 def screened(data: Any, terms: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +67,7 @@ def cost(data: Any, terms: dict[str, Any], left_out: list[str]) -> float:
     whole = experiment.prepare(read_request(data, terms | {"keep": left_out})).problem
     scores = []
     for problem in (whole, whole.without(left_out)):
-        parts = [experiment.replace(problem, folds=[fold]) for fold in problem.folds]
+        parts = [replace(problem, folds=[fold]) for fold in problem.folds]
         scores.append(np.mean([part.score(*part.probe()) for part in parts]))
     return float(scores[0] - scores[1])
 
@@ -378,14 +369,11 @@ def _summary(result: dict[str, Any]) -> list[str]:
 
 def _generated(rows: int, columns: int, leaky: bool) -> dict[str, Any]:
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.standard_normal((rows, columns), dtype=np.float32)).add_prefix("x")
-    for name in frame.columns[4::5]:
-        frame[name] = pd.Categorical.from_codes(rng.integers(0, 8, rows), list("abcdefgh"))
-    frame["y"] = frame["x0"] + frame["x1"] * frame["x2"] + rng.normal(size=rows)
-    if leaky:
-        frame["part"] = frame["y"] * rng.random(rows)
-        frame["rest"] = frame["y"] - frame["part"]
-    return screened(frame, {"target": "y"})
+    table = {f"x{index}": rng.standard_normal(rows, dtype=np.float32) for index in range(columns)}
+    table |= {name: pd.Categorical.from_codes(rng.integers(0, 8, rows), [*"abcdefgh"]) for name in list(table)[4::5]}
+    y, share = table["x0"] + table["x1"] * table["x2"] + rng.normal(size=rows), rng.random(rows)
+    parts = {"part": y * share, "rest": y * (1 - share)} if leaky else {}
+    return screened(pd.DataFrame(table | parts | {"y": y}), {"target": "y"})
 
 
 def scaling() -> None:

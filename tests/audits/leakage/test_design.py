@@ -67,7 +67,7 @@ def test_an_entity_that_does_not_flatter_the_score_passes(visits, rng):
 def test_near_duplicates_block(customers, rng, jitter):
     frame = customers.iloc[rng.integers(0, 600, 1500)].drop(columns=["id", "date"]).reset_index(drop=True)
     frame[["tenure", "spend", "noise"]] += rng.normal(0, jitter, (1500, 3))
-    assert Screened(frame).blocks
+    assert Screened(frame)["duplicates"].blocks
 
 
 def test_rows_that_coincide_on_coarse_columns_pass(rng):

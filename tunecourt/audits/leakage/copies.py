@@ -64,10 +64,14 @@ def _binned_by_group(source: Column, column: Column, features: Sequence[Column])
         return False
     bins = column.codes if slope > 0 else -column.codes
     rows = rows[np.lexsort((bins[rows], source.codes[rows]))]
-    if (descents := np.count_nonzero(np.diff(bins[rows]) < 0)) < _LEAST_DESCENTS:
+    falls = np.flatnonzero(np.diff(bins[rows]) < 0)
+    if (descents := len(falls)) < _LEAST_DESCENTS:
         return False
+    # Two rows whose bins run against the source must be in different groups, which rules most groupings out cheaply.
+    above, below = (rows[falls[:: descents // _LEAST_DESCENTS] + step] for step in (0, 1))
     for group in features:
-        if group is not column and 1 < group.distinct <= min(_MOST_GROUPS, len(rows) / 20):
+        coarse = group is not column and 1 < group.distinct <= min(_MOST_GROUPS, len(rows) / 20)
+        if coarse and np.count_nonzero(group.codes[above] == group.codes[below]) <= 2:
             grouped = rows[np.argsort(group.codes[rows].astype(np.int8), kind="stable")]
             steps = np.diff(bins[grouped])[np.diff(group.codes[grouped]) == 0]
             # A grouping that fixes the column would leave no descents either, but also no ascents.

@@ -104,7 +104,8 @@ def _checked(
     fitted = fit(stacked(terms, rows), label, trusted)
     usable = usable & ~np.isnan(fitted.fitted)
     # Repeated rows are fitted for free, so only distinct ones count as evidence.
-    if len(np.unique(fitted.fitted[usable])) < 2 * len(terms) + 5 or usable.sum() < LEAST_ROWS + 3 * len(terms):
+    distinct = np.unique(stacked(terms, rows[usable]), axis=1).shape[1]
+    if distinct < 2 * len(terms) + 2 or usable.sum() < LEAST_ROWS + 3 * len(terms):
         return None
     error = np.abs(label - fitted.fitted)[usable]
     of_terms = np.abs(fitted.weights) @ [

@@ -37,6 +37,12 @@ PASSED = {
 _MOST_COSTED = 8
 
 
+def _outweighs(leak: Leak, other: Leak) -> bool:
+    """Whether it takes in the other's columns, and proves them or leaves them out where the other did not."""
+    stronger = (leak.proven, not leak.remedy) > (other.proven, not other.remedy)
+    return stronger and bool(other.columns) and set(other.columns) <= set(leak.columns)
+
+
 class _Docket:
     """The results so far. A column is accused once, by the first check that proves it or else suspects it."""
 
@@ -50,15 +56,15 @@ class _Docket:
         for result in results:
             if isinstance(result, NotRun):
                 self.not_run[result.code] = result.reason
-            elif result.remedy or not set(result.columns) <= self.accused(proven=result.proven):
-                weaker = [leak for leak in self.leaks if not leak.remedy and set(leak.columns) <= set(result.columns)]
-                for leak in weaker * (result.proven and not result.remedy):
-                    if not leak.proven:
-                        self.leaks.remove(leak)
-                        self._overtake(leak)
+            elif not result.columns or result.code == "leak-entity":  # about the split, whatever is left out
                 self.leaks.append(result)
-            else:
+            elif set(result.columns) <= self.accused(proven=result.proven):
                 self._overtake(result)
+            else:
+                for leak in [leak for leak in self.leaks if _outweighs(result, leak)]:
+                    self.leaks.remove(leak)
+                    self._overtake(leak)
+                self.leaks.append(result)
 
     def _overtake(self, leak: Leak) -> None:
         self.overtaken.setdefault(leak.code, []).extend(leak.columns)
@@ -126,7 +132,7 @@ def _accusations(sheet: Sheet, docket: _Docket) -> Iterable[Finding]:
         return f"{value:.3f}" if np.isfinite(value := score_without(problem, without)) else "nothing"
 
     for index, leak in enumerate(docket.leaks):
-        gone = [name for name in leak.columns if name in removed]
+        gone = [name for name in leak.columns if name in removed and not leak.remedy]
         held = [name for name in leak.columns if name in docket.kept and not leak.remedy]
         actions = [leak.remedy] if leak.remedy else []
         if gone:

@@ -1,7 +1,6 @@
 """Which columns of a formula are to blame. The equation is symmetric; how its terms behave is not."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +41,8 @@ def check_formulas(sheet: Sheet, restating: Collection[str]) -> Iterator[Result]
             if sure := tuple(name for name in new if name not in taken):
                 yield _leak(formula, sure, names)
             if unsure := tuple(name for name in new if name in taken):
-                yield replace(_leak(formula, unsure, names), proven=False)
+                evidence = f"{unsure[0]} is taken from {(set(names) - {*unsure}).pop()} to give the target"
+                yield Leak("leak-formula", unsure, False, f"{evidence}. It may be a cost, or the level before")
         seen.update(column.name for column in formula.columns)
         further = [barred | {name} for name in names] if len(names) <= 2 else [barred | set(names)]
         waiting += [each for each in further if each not in waiting]

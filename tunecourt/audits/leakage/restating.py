@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tunecourt.audits.leakage.dependence import determines, minority, smoothness
+from tunecourt.audits.leakage.dependence import SOME_VALUES, determines, minority, smoothness
 from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet
 from tunecourt.data.profile import profile_features
 
@@ -83,7 +83,9 @@ def check_restating(sheet: Sheet) -> Iterator[Result]:
         # A zero or an "unknown" often stands for an empty cell.
         heaped = column.unusual.mean() < 0.9 and column.distinct > 2
         if heaped and not (verdict and verdict[0]) and restates(column.where(column.unusual), sheet):
-            verdict, filled, where = (True, "restates the target"), column.unusual, "is not at its commonest value"
+            # Without its middle step, a short honest scale may part two classes.
+            sure = sheet.target.distinct > 2 or column.distinct > SOME_VALUES
+            verdict, filled, where = (sure, "restates the target"), column.unusual, "is not at its commonest value"
         if not verdict or is_a_lag(column, sheet):
             continue
         proven, does = verdict

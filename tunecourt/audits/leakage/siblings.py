@@ -25,6 +25,8 @@ class _Keyed:
     leak: Leak
     families: np.ndarray
     entity: bool
+    named: bool
+    """False for a measurement with decimals, which groups repeated rows only by accident."""
 
 
 def check_siblings(
@@ -41,11 +43,11 @@ def check_siblings(
     keyed = None if problem.outcomes.entity is not None else _by_key(sheet, out, kept, labels)
     twins = near_duplicates(sheet, out)
     # Twins that share an entity's key are that entity's rows.
-    if keyed and keyed.entity and (not twins or twins.lie_within(keyed.families)):
+    if keyed and keyed.entity and (not twins or (keyed.named and twins.lie_within(keyed.families))):
         yield keyed.leak
         yield NotRun("leak-duplicates", f"Rows with the same {keyed.leak.columns[0]} would pass for near-duplicates.")
     elif twins and (found := _flattery(problem, twins.rows, twins.families, out)):
-        evidence = f"{twins.share:.0%} of the rows have a near-duplicate that the split may part them from: {found}"
+        evidence = f"Near-duplicates ({twins.share:.0%} of the rows checked) fall on both sides of the split: {found}"
         remedy = "Drop the repeats, or add a column that names their source and give it as --entity."
         yield Leak("leak-duplicates", (), False, evidence, remedy, blocks=problem.outcomes.entity is None)
         if keyed:
@@ -64,18 +66,19 @@ def _by_key(
             continue
         # A town or a product recurs in new rows too, and may fairly be learnt. An entity has few rows, or a target or
         # traits of its own.
+        named = column.kind == "category" or column.whole
         entity = (
             column.role != "feature"
             or likeness >= _OWN_TARGET
             or len(attributes_of(column, sheet.having("feature"))) > 1
-            or ((column.kind == "category" or column.whole) and np.bincount(families)[families].mean() <= _FEW_ROWS)
+            or (named and np.bincount(families)[families].mean() <= _FEW_ROWS)
         )
         evidence = f"Rows with the same {name} fall on both sides of the random split: {found}"
         remedy = f"To judge on new ones, give --entity {name}. If the same ones will be ranked again, --keep {name}."
         if name in kept:
             remedy = "It is kept, as the contract asks, so the score holds for known ones only."
         leak = Leak("leak-entity", (name,), False, evidence, remedy, blocks=bool(entity) and name not in kept)
-        return _Keyed(leak, families, bool(entity))
+        return _Keyed(leak, families, bool(entity), named)
     return None
 
 
@@ -94,8 +97,7 @@ def _nominees(sheet: Sheet) -> list[tuple[Column, float]]:
         measured = column.kind != "category" and column.role == "feature"
         if measured:  # a measurement's neighbours are as alike as its equals, and that is plain signal
             excess -= max(correlation(first[~tied], second[~tied]), 0)
-        error = np.sqrt(1 / pairs + measured / (4 * column.distinct))
-        if excess >= max(_LEAST_LIKENESS, 4 * error):
+        if excess >= max(_LEAST_LIKENESS, 4 / np.sqrt(pairs), 1.5 * measured / np.sqrt(column.distinct)):
             # Any fine attribute of an entity groups its rows nearly as well, so names and whole numbers go first.
             favour = 1.3 if not measured else 1.15 if column.whole else 1
             nominees.append((-excess * favour * np.sqrt(pairs), column, likeness))
