@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tunecourt.workflows.audit import audit as audit
     from tunecourt.workflows.compare import compare as compare
     from tunecourt.workflows.optimize import optimize as optimize
+    from tunecourt.workflows.plan.conversation import plan as plan
     from tunecourt.workflows.refit import refit as refit
     from tunecourt.workflows.review import review as review
     from tunecourt.workflows.run import Run as Run
@@ -23,6 +24,7 @@ _HOMES = {
     "compare": "workflows.compare",
     "load": "workflows.run",
     "optimize": "workflows.optimize",
+    "plan": "workflows.plan.conversation",
     "refit": "workflows.refit",
     "review": "workflows.review",
     "tune": "workflows.tune",

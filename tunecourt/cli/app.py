@@ -19,10 +19,13 @@ from tunecourt.cli.options import (
     Out,
     Quiet,
     RunPath,
+    ShowPrompts,
     Source,
+    print_prompts,
     print_result,
     running,
 )
+from tunecourt.cli.plan import plan
 from tunecourt.cli.questions import on_a_terminal
 from tunecourt.cli.review import review
 from tunecourt.core.errors import InputError
@@ -65,13 +68,17 @@ def tune(
     as_json: AsJson = False,
     check: Check = False,
     quiet: Quiet = False,
+    show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
     """Tune a model and judge it. The same command again resumes the run."""
+    if show_prompts:
+        return print_prompts(tunecourt.tune(source, show_prompts=True, **given(terms)), more_would_follow=True)
     ask = None if quiet or as_json else on_a_terminal()
     _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, ask=ask, **given(terms)), as_json, check)
 
 
+app.command()(plan)
 app.command()(review)
 app.command("audit")(audit)
 
@@ -90,9 +97,12 @@ def compare(
     out: Out = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
+    show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
     """Compare the rule, the untuned model, random search, BO and LLM + BO at one budget."""
+    if show_prompts:
+        return print_prompts(tunecourt.compare(source, show_prompts=True, **given(terms)), more_would_follow=True)
     done = tunecourt.compare(source, strategy=strategy, repeats=repeats, out=out, quiet=quiet, **given(terms))
     print_result(as_json, done.result, lambda terminal: terminal.comparison_summary(done.record, done.path))
 
