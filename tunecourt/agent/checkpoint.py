@@ -28,6 +28,7 @@ def ask_at_checkpoint(client: Client, situation: Situation, legal: SearchSpace, 
     failed, scored = ([trial for trial in ranked if (trial.state == "failed") == side] for side in (True, False))
     shown = [*scored[:_BEST_SHOWN], *_evenly(scored[_BEST_SHOWN:], _OTHERS_SHOWN), *_evenly(failed, _FAILURES_SHOWN)]
     measures = list(dict.fromkeys([*goal.also_minimize, *(limit.measure for limit in goal.limits)]))
+    names = list(dict.fromkeys([*region.names, *(name for trial in shown for name in trial.params)]))
     question = {
         "best_score_is": "highest" if goal.maximize else "lowest",
         **({"also_minimize": goal.also_minimize} if goal.also_minimize else {}),
@@ -38,8 +39,8 @@ def ask_at_checkpoint(client: Client, situation: Situation, legal: SearchSpace, 
         "region": described(region),
         "preferred": {span.name: span.describe() for span in situation.preferred},
         "legal": "the region" if legal == region else described(legal),
-        "header": ["state", "score", *measures, *region.names],
-        "trials": [_row(trial, measures, region.names) for trial in shown],
+        "header": ["state", "score", *measures, *names],
+        "trials": [_row(trial, measures, names) for trial in shown],
     }
     return client.ask(prompt("checkpoint"), json.dumps(question, separators=(",", ":")), Checkpoint)
 

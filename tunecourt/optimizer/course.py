@@ -164,7 +164,9 @@ class Course:
     def _ranked(self, history: Sequence[Trial], region: SearchSpace) -> tuple[Trial, ...]:
         goal, scores = self._setting.goal, self._scores(history)
         front = {trial.number for trial in pareto_front(history, goal)} if goal.also_minimize else set()
-        trials = retold(history, region, self._defaults)
+        # A test on ground that was given up keeps the values that explain its score.
+        pairs = zip(history, retold(history, region, self._defaults), strict=True)
+        trials = (trial.model_copy(update={"params": filled.params | trial.params}) for trial, filled in pairs)
         return tuple(sorted(trials, key=lambda t: (t.state == "failed", t.number not in front, -scores[t.number])))
 
 

@@ -31,7 +31,7 @@ Direction = Literal["minimize", "maximize"]
 
 @dataclass(frozen=True, repr=False)
 class Optimized:
-    """`ended` says why the search stopped: `budget`, `exhausted` or `time-limit`. `advice` has a ruling on each item."""
+    """`ended` says why the search stopped: `budget`, `exhausted` or `time-limit`. `advice` holds the rulings."""
 
     history: tuple[Trial, ...]
     goal: Goal
