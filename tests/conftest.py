@@ -104,9 +104,10 @@ class ScriptedLLM(HTTPServer):
         answer = {
             "ranges": [{"name": n, "low": a, "high": b, "log": False, "reason": "Why."} for n, a, b in ranges],
             "warm_starts": [{"params": params, "reason": "Why."} for params in starts],
-            "suspicions": [{"column": column, "reason": "Known only later."} for column in suspicions],
         }
-        self.script("Proposal", answer)
+        self.script("Proposal", {"critique": [], "preferred": [], **answer})
+        judged = [{"column": column, "verdict": "later", "reason": "Known only later."} for column in suspicions]
+        self.script("ColumnReview", {"columns": judged})
 
 
 class Handler(BaseHTTPRequestHandler):

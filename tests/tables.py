@@ -41,6 +41,10 @@ def tune(frame, **terms):
     return tunecourt.tune(frame, **{"target": "churn", "budget": 3, "quiet": True} | terms)
 
 
+def advised(frame, llm, **terms):
+    return tune(frame, llm="scripted", llm_url=llm.url, **terms)
+
+
 def scored(rows=3000, seed=0):
     """`risk` is the true probability of churn."""
     frame = customers(rows, seed)

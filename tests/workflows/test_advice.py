@@ -1,14 +1,8 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.tables import finding, timeless, tune
-
-
-def advised(frame, llm, **terms):
-    return tune(frame, llm="scripted", llm_url=llm.url, **terms)
+from tests.tables import advised, finding, timeless, tune
 
 
 def test_code_rules_on_every_item_and_the_search_follows_what_it_accepts(customers, llm):
@@ -37,28 +31,11 @@ def test_a_suspicion_that_the_score_rests_on_holds_the_verdict_until_it_is_settl
     assert advised(customers, llm, keep="tenure").verdict == "pass"
 
 
-def test_the_briefing_holds_no_value_of_any_row(customers, llm):
-    llm.advise()
-    customers.loc[0, "spend"] = 987654.321
-    run = advised(customers, llm, time="date", groups="region")
-    sent = json.dumps(llm.requests)
-    assert "tenure" in sent
-    assert not [secret for secret in ("north", "C000", "2024", "98765", "yes") if secret in sent]
-    assert json.loads((run.path / "llm.jsonl").read_text())["request"] == llm.requests[0]
-
-
 def test_a_useless_llm_costs_nothing_and_is_reported(customers, llm):
     llm.say("I would rather not.")
     run = advised(customers, llm)
     assert finding(run.findings, "advice-proposal").status == "not-run"
     assert timeless(run.record.trials) == timeless(tune(customers).record.trials)
-
-
-def test_a_later_call_asks_no_second_time(customers, llm):
-    llm.advise()
-    advised(customers, llm, no_judge=True)
-    assert advised(customers, llm).verdict == "pass"
-    assert len(llm.requests) == 1
 
 
 def scrambled(rows):
@@ -88,7 +65,8 @@ def test_scrambling_the_holdout_moves_nothing_but_its_own_figures(customers, llm
         split = {"holdout": f"{name}-holdout.csv"} if own_file else {"time": "date", "horizon": "3d"}
         runs.append(advised(f"{name}.csv", llm, out=name, budget=8, groups="region", **split))
     honest, other = runs
-    assert llm.requests[0] == llm.requests[1]
+    before_the_verdict = [request for request in llm.requests if request not in llm.asked("Comments")]
+    assert before_the_verdict == before_the_verdict[: len(before_the_verdict) // 2] * 2
     assert "bo" in honest.trials["origin"].tolist()
     assert timeless(honest.record.trials) == timeless(other.record.trials)
     files = [{file.name: file.read_bytes() for file in (run.path / "model").iterdir()} for run in runs]

@@ -47,6 +47,11 @@ def _tokens(entry: Entry) -> tuple[int, int]:
     return _estimate(entry["request"]["messages"]), _estimate(entry["reply"])
 
 
+def replayable(entries: Sequence[Entry]) -> list[Entry]:
+    """Without the outages, for where no trial has followed them and the questions can be put again."""
+    return [entry for entry in entries if "answer" in entry or "reply" in entry]
+
+
 class Client:
     """Every request, and every question's outcome, goes to `log`.
 

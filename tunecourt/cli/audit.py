@@ -7,8 +7,8 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
-from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, print_result
-from tunecourt.core.contract import AUDIT_TERMS
+from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, ShowPrompts, print_prompts, print_result
+from tunecourt.core.contract import AUDIT_TERMS, COMMENTARY_TERMS
 from tunecourt.core.errors import InputError
 
 
@@ -22,6 +22,10 @@ def _audit(
     score: Annotated[str | None, _subject("COL", "Any model's scores, the highest first; COL:low reverses.")] = None,
     storage: Annotated[str | None, _subject("URL", "An Optuna database or journal file. It is only read.")] = None,
     study: Annotated[str | None, _subject("NAME", "The study there, if it holds several.")] = None,
+    ask: Annotated[
+        str | None, _subject("TEXT", "A question about a run, for an LLM to answer from its record.")
+    ] = None,
+    show_prompts: ShowPrompts = False,
     out: Out = None,
     as_json: AsJson = False,
     check: Check = False,
@@ -32,15 +36,22 @@ def _audit(
     \b
     tunecourt audit scored.csv --score risk --target default --group region
     tunecourt audit runs/churn
+    tunecourt audit runs/churn --ask "why did region 4 fail?" --llm MODEL
     tunecourt audit runs/churn june.csv
     tunecourt audit --storage sqlite:///optuna.db --study xgboost
     """
+    from tunecourt.workflows.asking import Said
     from tunecourt.workflows.audit import Audited
     from tunecourt.workflows.run import Run
 
-    if check and (storage or study):
-        raise InputError("The audit of a study gives findings and no verdict, so it takes no --check.")
-    done = tunecourt.audit(source, data, score=score, storage=storage, study=study, out=out, **given(terms))
+    if check and (storage or study or (data is None and score is None and (ask or given(terms)))):
+        raise InputError("--check needs a verdict, which neither a study nor an LLM's words give. Drop it.")
+    subject = {"score": score, "storage": storage, "study": study, "ask": ask}
+    done = tunecourt.audit(source, data, **subject, show_prompts=show_prompts, out=out, **given(terms))
+    if isinstance(done, list):
+        return print_prompts(done)
+    if isinstance(done, Said):
+        return print_result(as_json, done.result, lambda terminal: terminal.said(done.commentary, done.usage)[1:])
     if isinstance(done, Audited):
         print_result(as_json, done.result, lambda terminal: terminal.audit_summary(done.record, done.path))
     elif isinstance(done, Run):
@@ -53,4 +64,4 @@ def _audit(
         raise typer.Exit(NOT_A_PASS)
 
 
-audit = with_terms(_audit, AUDIT_TERMS)
+audit = with_terms(_audit, AUDIT_TERMS + COMMENTARY_TERMS)

@@ -1,6 +1,7 @@
 """The arguments that commands share, and how a result is printed."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,24 @@ Out = Annotated[Path | None, running(help="The folder to write. Default: under r
 AsJson = Annotated[bool, running("--json", help="Print the result as one JSON object.")]
 Quiet = Annotated[bool, running("--quiet", help="Show no progress, and ask nothing.")]
 Check = Annotated[bool, running("--check", help="Exit with status 3 unless the verdict is a pass.")]
+
+
+ShowPrompts = Annotated[
+    bool,
+    typer.Option("--show-prompts", help="Print what would go to the LLM, and send nothing.", rich_help_panel="Adviser"),
+]
+_LATER_PROMPTS = (
+    "Nothing was sent. The questions at the checkpoints and after the verdict depend on the trials: "
+    "`tunecourt audit RUN --show-prompts` prints them for any finished run."
+)
+
+
+def print_prompts(requests: Any, more_would_follow: bool = False) -> None:
+    from tunecourt.workflows.adviser import print_request
+
+    for request in requests:
+        print_request(request)
+    print(_LATER_PROMPTS if more_would_follow else "Nothing was sent.", file=sys.stderr)
 
 
 def print_result(as_json: bool, result: dict[str, Any], summary: Callable[[Any], Iterable[Any]]) -> None:

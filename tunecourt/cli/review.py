@@ -7,7 +7,7 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
-from tunecourt.cli.options import AsJson, print_result, running
+from tunecourt.cli.options import AsJson, ShowPrompts, print_prompts, print_result, running
 
 _SOURCE = typer.Argument(
     metavar="[DATA|CONTRACT]",
@@ -19,11 +19,17 @@ _SOURCE = typer.Argument(
 @with_terms
 def review(
     source: Annotated[Path | None, _SOURCE] = None,
-    out: Annotated[Path | None, running(help="A folder for the better space.", metavar="DIR")] = None,
+    out: Annotated[
+        Path | None,
+        running(help="A folder for the better space. Default, with an adviser: under runs/.", metavar="DIR"),
+    ] = None,
     as_json: AsJson = False,
+    show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
     """Review leakage, space and budget. Spends no trial."""
+    if show_prompts:
+        return print_prompts(tunecourt.review(source, show_prompts=True, **given(terms)))
     record = tunecourt.review(source, out=out, **given(terms))
 
     def summary(_: Any) -> Any:

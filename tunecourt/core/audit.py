@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tunecourt.core.commentary import Commentary
+from tunecourt.core.consultation import Usage, spent
 from tunecourt.core.contract import Contract
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
@@ -27,6 +29,8 @@ class Audit(Frozen):
     findings: tuple[Finding, ...]
     verdict: Verdict
     versions: dict[str, str]
+    commentary: Commentary | None = None
+    usage: Usage | None = None
 
     def projection(self) -> dict[str, Any]:
         """The object that `--json` prints."""
@@ -34,7 +38,10 @@ class Audit(Frozen):
             "format": self.format,
             **self.verdict.projection(),
             "metric": self.contract.metric,
-            **self.model_dump(mode="json", include={"score", "run", "notes", "findings"}, exclude_none=True),
+            **self.model_dump(
+                mode="json", include={"score", "run", "notes", "findings", "commentary"}, exclude_none=True
+            ),
             "excluded": [item.column for item in self.excluded],
             "excluded_because": {item.column: item.reason for item in self.excluded},
+            **spent(self.usage),
         }

@@ -242,6 +242,7 @@ AUDIT_TERMS = (
     *("time", "entity", "treatment", "control", "treated", "margin", "cost", *VERDICT_TERMS),
 )
 """Those that mean something where nothing is trained."""
+COMMENTARY_TERMS = (*LLM_TERMS, "describe", "unit", "decision", "moment")
 
 
 def shown(name: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from tunecourt.core.advice import Advice, Revision
 from tunecourt.core.commentary import Commentary
-from tunecourt.core.consultation import Usage
+from tunecourt.core.consultation import Usage, spent
 from tunecourt.core.contract import Contract
 from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
@@ -166,8 +166,8 @@ class RunRecord(Frozen):
             "search_seconds": self.search_seconds,
             "trials": [trial.projection() for trial in self.trials],
         }
-        advised = self.model_dump(mode="json", include={"revisions", "commentary", "usage"})
-        result |= {"llm" if key == "usage" else key: value for key, value in advised.items() if value}
+        advised = self.model_dump(mode="json", include={"revisions", "commentary"})
+        result |= {key: value for key, value in advised.items() if value} | spent(self.usage)
         if self.plan.goal.also_minimize:
             result["pareto"] = list(self.front)
         if self.refit_rows is not None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tunecourt.core.amendment import Amendment
+from tunecourt.core.consultation import Usage, spent
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
 from tunecourt.core.record import FORMAT, Plan
@@ -36,7 +37,7 @@ class SpaceReview(Frozen):
     @property
     def text(self) -> str:
         """The better space, as a space file."""
-        title = "The space with its faults mended." if self.amendments else "The space as it was given."
+        title = "The space, with each change explained." if self.amendments else "The space as it was given."
         return space_file(self.better_space, title, self.amendments)
 
     def projection(self) -> dict[str, Any]:
@@ -55,6 +56,7 @@ class Review(Frozen):
     baseline: str
     budget: Budget
     space: SpaceReview | None = None
+    usage: Usage | None = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -66,6 +68,7 @@ class Review(Frozen):
 
     def projection(self) -> dict[str, Any]:
         result = self.plan.projection() | {"baseline": self.baseline, "budget": self.budget.model_dump(mode="json")}
+        result |= spent(self.usage)
         return result | (self.space.projection() | {"findings": result["findings"]} if self.space else {})
 
 
@@ -102,6 +105,9 @@ class Comparison(Frozen):
     arms: tuple[Arm, ...]
     contrasts: tuple[Contrast, ...]
     findings: tuple[Finding, ...]
+    usage: Usage | None = None
+    versions: dict[str, str] = {}  # noqa: RUF012
 
     def projection(self) -> dict[str, Any]:
-        return self.plan.projection() | self.model_dump(mode="json", exclude={"plan"})
+        own = self.model_dump(mode="json", exclude={"plan", "usage", "versions"})
+        return self.plan.projection() | own | spent(self.usage)

@@ -26,7 +26,7 @@ def read_dictionary(source: str | Mapping[str, Any] | pd.DataFrame | None, colum
     suffix, notes = Path(source).suffix.lower() if isinstance(source, str) else "", ""
     known = {name.casefold(): name for name in columns} | {name: name for name in columns}
     if isinstance(source, pd.DataFrame) or suffix in _SHEETS:
-        entries = _of_sheet(read_table(source), known)  # type: ignore[arg-type]
+        entries = _of_sheet(read_table(source), known)
     elif isinstance(source, Mapping) or suffix in (".json", ".toml"):
         entries = _of_mapping(source if isinstance(source, Mapping) else _parsed(source, suffix), known)
     else:

@@ -15,6 +15,7 @@ from tunecourt.data.split import Fold
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner, expected_profit
+from tunecourt.models.ranker import column_shares
 from tunecourt.models.threads import side_by_side
 from tunecourt.models.xgboost_engine import Model, Trainer
 from tunecourt.models.xgboost_space import PROBE
@@ -47,7 +48,7 @@ class Problem:
     def traits(self) -> dict[str, float]:
         """What a prior is told of the table. A probe that learns for many rounds marks one that rewards deep trees."""
         rows, columns = self.examples.features.shape
-        validation, prediction, model = self._probe(PROBE)
+        validation, prediction, model = self._usual_probe
         label = self.examples.label[validation]
         return {
             "log_rows": float(np.log(rows)),
@@ -87,6 +88,13 @@ class Problem:
     def probe(self, params: Params = PROBE) -> tuple[np.ndarray, np.ndarray]:
         """Validation rows and their predictions, from one quick fit that is no trial and can win nothing."""
         return self._probe(params)[:2]
+
+    def probe_importance(self) -> dict[str, float]:
+        return column_shares(self.schema, [self._usual_probe[2]])
+
+    @cached_property
+    def _usual_probe(self) -> tuple[np.ndarray, np.ndarray, Model]:
+        return self._probe(PROBE)
 
     def _probe(self, params: Params) -> tuple[np.ndarray, np.ndarray, Model]:
         training, validation = (sample_rows(rows, _PROBE_ROWS) for rows in self.folds[0])

@@ -19,6 +19,17 @@ _RECIPE_FILE = "ranker.json"
 _OUTPUTS = ("score", "rank", "probability", "expected_profit", "selected")
 
 
+def column_shares(schema: Schema, models: Sequence[Model]) -> dict[str, float]:
+    """Each column's share of the training loss that the trees removed, largest first."""
+    features = schema.features
+    gains = dict.fromkeys((feature.column for feature in features), 0.0)
+    for model in models:
+        for index, gain in model.importance().items():
+            gains[features[index].column] += gain
+    total = sum(gains.values()) or 1
+    return {column: round(gain / total, 4) for column, gain in sorted(gains.items(), key=lambda item: -item[1])}
+
+
 class Recipe(Frozen):
     """All of a Ranker but its models."""
 
@@ -46,14 +57,7 @@ class Ranker:
         return expected_profit(prediction, margin, cost) if self.recipe.by_profit else prediction
 
     def importance(self) -> dict[str, float]:
-        """Each column's share of the training loss that the trees removed, largest first."""
-        features = self.recipe.inputs.features
-        gains = dict.fromkeys((feature.column for feature in features), 0.0)
-        for model in self.models:
-            for index, gain in model.importance().items():
-                gains[features[index].column] += gain
-        total = sum(gains.values()) or 1
-        return {column: round(gain / total, 4) for column, gain in sorted(gains.items(), key=lambda item: -item[1])}
+        return column_shares(self.recipe.inputs, self.models)
 
     def rank(self, frame: pd.DataFrame, carry: Sequence[str] = (), top: str | None = None) -> pd.DataFrame:
         """The rows in their order. Rank 1 is the highest score; of equal scores, the earlier row ranks first."""

@@ -5,6 +5,7 @@ from tunecourt.core.record import RunRecord
 from tunecourt.report import wording
 from tunecourt.report.checks import unchecked
 from tunecourt.report.columns import left_out
+from tunecourt.report.commentary import commentary_sections
 from tunecourt.report.decision import claims, decision
 from tunecourt.report.document import Document
 from tunecourt.report.gains import gains
@@ -29,6 +30,7 @@ def run_document(record: RunRecord) -> Document:
         search(record),
         unchecked(subject.findings, verdict.scope if verdict else "", sealed=not verdict),
         reproduce_plan(plan, "tune", [] if verdict else [["--no-judge"]], record.versions, refit),
+        *commentary_sections(record.commentary, record.usage),
     ]
     title = f"A model that ranks {wording.purpose(plan.contract, plan.target)}"
     return Document(title, sections, wording.provenance(plan, judged=bool(verdict)))
@@ -51,6 +53,7 @@ def audit_document(audit: Audit) -> Document:
         ),
         unchecked(subject.findings, audit.verdict.scope),
         reproduce_audit(audit),
+        *commentary_sections(audit.commentary, audit.usage),
     ]
     audited = (
         f"the model of the run {wording.file_name(audit.run)}"

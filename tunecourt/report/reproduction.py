@@ -14,7 +14,7 @@ from tunecourt.core.record import Fingerprint, Plan
 from tunecourt.report import wording
 from tunecourt.report.document import Block, Code, Paragraph, Section, Table
 
-_PATHS = ("data", "holdout", "warm_start", "narrow")
+_PATHS = ("data", "holdout", "warm_start", "narrow", "describe", "advice")
 _SPACE_FILE, _NO_FILE, _WIDTH = "space.toml", "DATA", 100
 
 

@@ -4,7 +4,7 @@ from rich.console import RenderableType
 
 from tunecourt.core.reviews import Review, SpaceReview
 from tunecourt.report import wording
-from tunecourt.report.terminal import finding_rows, plain, table
+from tunecourt.report.terminal import finding_rows, plain, said, table
 
 
 def space_lines(text: str, file: str | None) -> list[RenderableType]:
@@ -25,9 +25,16 @@ def review_summary(review: Review | SpaceReview) -> list[RenderableType]:
     facts += [("Features", str(len(plan.features))), ("Left out", wording.left_out(plan) or "nothing")]
     facts.append(("Space", "; ".join(f"{p.name} {p.describe()}" for p in plan.regions[-1].parameters)))
     for ruling in plan.advice.rulings if plan.advice else ():
-        facts.append(
-            ("accepted" if ruling.accepted else "rejected", f"{ruling.kind} {ruling.subject} ({ruling.reason})")
-        )
+        if not ruling.accepted:
+            facts.append(("rejected", f"{ruling.kind} {ruling.subject}: {ruling.reason}"))
+        elif ruling.kind != "suspicion":  # each of those is a finding
+            facts.append(("accepted", f'{ruling.kind} {ruling.subject}: "{ruling.rationale}"'))
     lines = wording.arithmetic(review.budget, plan.contract.metric or "", review.baseline)
     facts += [("" if index else "Budget", line) for index, line in enumerate(lines)]
-    return [table(facts), "", table(finding_rows(plan.findings)), *_better_space(review.space)]
+    return [
+        table(facts),
+        "",
+        table(finding_rows(plan.findings)),
+        *said(None, review.usage),
+        *_better_space(review.space),
+    ]

@@ -8,6 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tunecourt.core.audit import Audit
+from tunecourt.core.commentary import Commentary
+from tunecourt.core.consultation import Usage
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
 from tunecourt.core.reviews import Comparison
@@ -15,6 +17,7 @@ from tunecourt.core.verdict import Verdict
 from tunecourt.report import wording
 from tunecourt.report.benefit import benefit_answer
 from tunecourt.report.checks import tally
+from tunecourt.report.commentary import label, remarks
 from tunecourt.report.decision import claims_answer
 from tunecourt.report.served import served_answer
 from tunecourt.report.subject import Subject
@@ -90,11 +93,26 @@ def _brief(finding: Finding) -> Finding:
 
 def _notable(subject: Subject) -> list[tuple[str, str]]:
     """The findings that the lines above have not told, and a count of the rest."""
-    said = subject.verdict.reasons if subject.verdict else ()
-    raised = [f for f in wording.raised(subject.findings, "") if f.message not in said]
+    told = subject.verdict.reasons if subject.verdict else ()
+    raised = [f for f in wording.raised(subject.findings, "") if f.message not in told]
+    outages = [
+        ("no advice", f.message) for f in subject.findings if f.code.startswith("advice-") and f.status == "not-run"
+    ]
     notable = finding_rows(_brief(finding) for finding in raised if not finding.code.startswith("subgroup-"))
     more = f"{wording.count(len(notable) - _MOST_FINDINGS, 'more finding')} in the report. "
-    return [*notable[:_MOST_FINDINGS], ("Checks", more * (len(notable) > _MOST_FINDINGS) + tally(subject.findings))]
+    return [
+        *notable[:_MOST_FINDINGS],
+        *outages,
+        ("Checks", more * (len(notable) > _MOST_FINDINGS) + tally(subject.findings)),
+    ]
+
+
+def said(commentary: Commentary | None, usage: Usage | None) -> list[RenderableType]:
+    """The LLM's remarks under their label, and what it used."""
+    parts: list[RenderableType] = []
+    if commentary:
+        parts = ["", plain(label(commentary), "dim"), *([table(rows)] if (rows := remarks(commentary)) else [])]
+    return parts + [plain(f"LLM use, {usage}", "dim")] * bool(usage)
 
 
 def _report(path: Path) -> list[RenderableType]:
@@ -121,19 +139,20 @@ def _run(record: RunRecord, findings: Sequence[tuple[str, str]]) -> list[Rendera
 
 
 def run_summary(record: RunRecord, path: Path) -> list[RenderableType]:
-    return [*_run(record, _notable(Subject.of_run(record))), *_report(path)]
+    return [*_run(record, _notable(Subject.of_run(record))), *said(record.commentary, record.usage), *_report(path)]
 
 
 def run_audit(record: RunRecord, path: Path) -> list[RenderableType]:
     """The summary with every finding and its code, the passed ones too."""
     checks = [(finding.status, finding.code, finding.message) for finding in wording.by_urgency(record.all_findings)]
-    return [*_run(record, ()), "", table(checks, ("Status", "Check", "What it found")), *_report(path)]
+    found = table(checks, ("Status", "Check", "What it found"))
+    return [*_run(record, ()), "", found, *said(record.commentary, record.usage), *_report(path)]
 
 
 def audit_summary(audit: Audit, path: Path) -> list[RenderableType]:
     subject = Subject.of_audit(audit)
     facts = (fact for fact in (*_facts(subject), *_notable(subject)) if fact[1])
-    return [*_verdict(subject, audit.verdict), "", table(facts), *_report(path)]
+    return [*_verdict(subject, audit.verdict), "", table(facts), *said(audit.commentary, audit.usage), *_report(path)]
 
 
 def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableType]:
@@ -156,4 +175,4 @@ def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableTyp
     facts = [("Holdout", wording.look(comparison.look, comparison.level))]
     facts += finding_rows(finding for finding in comparison.findings if finding.status != "passed")[:_MOST_ROWS]
     sentences = [plain(contrast.sentence, "" if n else "bold") for n, contrast in enumerate(comparison.contrasts)]
-    return [*sentences, "", table(rows, header), "", table(facts), *_report(path)]
+    return [*sentences, "", table(rows, header), "", table(facts), *said(None, comparison.usage), *_report(path)]

@@ -1,5 +1,6 @@
-"""The folder that an audit is written to."""
+"""The folder that an audit or a review is written to."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -19,34 +20,48 @@ def folder_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:60] or "run"
 
 
-def _claim(identity: str) -> str:
-    return json.dumps({"format": FORMAT, "identity": identity})
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _is_as_written(path: Path, identity: str) -> bool:
+    """A file that someone has since edited is theirs."""
+    try:
+        claim = json.loads((path / _CLAIM).read_bytes())
+        present = {file: digest for name, digest in claim["files"].items() if (file := path / name).is_file()}
+        return claim["identity"] == identity and all(_digest(f.read_bytes()) == known for f, known in present.items())
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return False
 
 
 def _is_open_to(path: Path, identity: str) -> bool:
     if not path.is_dir():
         return not path.exists()
     if (path / _CLAIM).is_file():
-        return (path / _CLAIM).read_bytes() == _claim(identity).encode()
+        return _is_as_written(path, identity)
     return all(file.name in _BEFORE_THE_CLAIM for file in path.iterdir())
 
 
-def audit_folder(out: str | os.PathLike[str] | None, subject: str, identity: str) -> Path:
-    """`out`, else `runs/SUBJECT-audit` or its first numbered sibling that is free or holds this very audit.
+def audit_folder(out: str | os.PathLike[str] | None, subject: str, identity: str, kind: str = "audit") -> Path:
+    """`out`, else `runs/SUBJECT-KIND` or its first numbered sibling that is free or holds this very audit.
 
     `identity` is a digest of all that the audit depends on. No other audit, run or file is ever overwritten.
     """
     if out is None:
-        stem = f"{folder_name(subject)}-audit"
+        stem = f"{folder_name(subject)}-{kind}"
         paths = (Path("runs", stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
         return next(path for path in paths if _is_open_to(path, identity))
     if not _is_open_to(path := Path(out).expanduser(), identity):
-        raise InputError(f"{path} holds something other than this audit. Nothing was changed. Choose another --out.")
+        raise InputError(
+            f"{path} holds something other than this {kind}, or edits to it. Nothing was changed. Choose another --out."
+        )
     return path
 
 
 def write_audit(path: Path, identity: str, files: Mapping[str, str]) -> None:
     with locked(path):
         audit_folder(path, "", identity)  # another process may have taken it meanwhile
-        for name, content in {_CLAIM: _claim(identity), **files}.items():
+        digests = {name: _digest(content.encode()) for name, content in files.items()}
+        claim = json.dumps({"format": FORMAT, "identity": identity, "files": digests})
+        for name, content in {_CLAIM: claim, **files}.items():
             write_atomically(path / name, content)

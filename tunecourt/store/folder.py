@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,11 @@ _COMPARISON = "comparison.json"
 _BEFORE_THE_PLAN = {_LOCK, _LLM_LOG, f".{_PLAN}.tmp", ".DS_Store"}
 
 Stored = TypeVar("Stored", Plan, RunRecord, Comparison)
+
+
+def log_file(exchanges: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """The LLM's log by its name, for a folder that is written all at once."""
+    return {_LLM_LOG: "".join(json.dumps(entry) + "\n" for entry in exchanges)} if exchanges else {}
 
 
 @dataclass(frozen=True)

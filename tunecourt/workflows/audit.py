@@ -4,28 +4,42 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from tunecourt.agent.client import Entry
+from tunecourt.agent.narrate import comment
 from tunecourt.audits.holdout import SealedHoldout
 from tunecourt.audits.judge import Hearing, judge
 from tunecourt.core.audit import Audit
-from tunecourt.core.contract import AUDIT_TERMS, VERDICT_TERMS, Contract, flag_of
+from tunecourt.core.contract import (
+    AUDIT_TERMS,
+    COMMENTARY_TERMS,
+    LLM_TERMS,
+    LOOSE_TERMS,
+    VERDICT_TERMS,
+    Contract,
+    flag_of,
+)
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.verdict import Estimate
+from tunecourt.data.dictionary import read_dictionary
 from tunecourt.data.fingerprint import fingerprint, row_marks
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import directed
 from tunecourt.report.html import framed
 from tunecourt.report.pages import audit_pages, run_pages
 from tunecourt.store.audits import audit_folder, write_audit
+from tunecourt.store.folder import log_file
+from tunecourt.workflows.adviser import open_client
+from tunecourt.workflows.asking import Said, ask_about_run, prompts_about_run
 from tunecourt.workflows.auditing import Case, run_case, score_case
 from tunecourt.workflows.court import look_at, versions
-from tunecourt.workflows.request import Table, read_request
+from tunecourt.workflows.request import Request, Table, read_request
 from tunecourt.workflows.run import Run, load
 
 if TYPE_CHECKING:
@@ -73,21 +87,24 @@ def audit(
     score: str | None = None,
     storage: Any = None,
     study: str | None = None,
+    ask: str | None = None,
+    show_prompts: bool = False,
     out: Out = None,
     **terms: Any,
-) -> "Audited | Run | AuditedStudy":
+) -> "Audited | Run | Said | AuditedStudy | list[Entry]":
     """Put something that already exists through the checks of `tune`.
 
     - `audit(data, score="risk", target="default")`: any model's scores, the highest first. Every row is judged.
     - `audit(run, new_data)`: a saved model on later labels, less the rows that it was trained on.
     - `audit(run)`: the run with its findings. Nothing is judged again.
+    - `audit(run, ask="why did region 4 fail?")`: an LLM's answer from the record; with `llm` alone, a commentary.
     - `audit(storage=url, study=name)`: an Optuna study, which is only read.
 
     The report goes to `out`, by default a folder under `runs/`.
     """
     terms = {"groups" if name == "group" else name: value for name, value in terms.items() if value is not None}
     if storage is not None or study is not None:
-        if source is not None or score is not None or terms:
+        if any(each is not None for each in (source, score, ask)) or terms or show_prompts:
             raise InputError(f"The audit of a study takes no table and no term of a contract. {_USAGE}")
         from tunecourt.workflows.study_audit import audit_study  # late, since only this needs Optuna
 
@@ -99,17 +116,33 @@ def audit(
     if isinstance(source, Run) or (isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()):
         if score is not None:
             raise InputError(f"A run brings its own scores, so it takes no --score. {_USAGE}")
-        return _of_run(source if isinstance(source, Run) else load(source), data, terms, out)
-    if data is not None:
+        run = source if isinstance(source, Run) else load(source)
+        if data is None:
+            return _of_run(run, ask, terms, out, show_prompts)
+    else:
+        run = None
+    if ask is not None:
+        raise InputError("--ask answers from a run's own record. Give the run's folder alone.")
+    if run is None and data is not None:
         raise InputError(f"With NEW_DATA, the first argument must be a run's folder, and it is not. {_USAGE}")
-    if score is None:
+    if run is None and score is None:
         raise InputError(f"Name the column that holds the model's scores with --score, or a run's folder. {_USAGE}")
-    _check_terms(terms, AUDIT_TERMS, "an audit, which trains nothing and judges every row")
-    request = read_request(source, terms)
-    contract = Contract.from_terms(request.contract.model_dump(include={"data", *AUDIT_TERMS}))
-    frame = read_table(request.data)
-    case = score_case(frame, contract, str(score))
-    return _judged(case, frame, out, unmarked=directed(str(score), frame)[0], score=str(score))
+    request = _request_for_run(run, data, terms) if run else _request_for_scores(source, terms)
+    frame, exchanges, shown = read_table(request.data), list[Entry](), list[Entry]()
+    dictionary = read_dictionary(request.describe, list(frame.columns))
+    client = open_client(request.contract, exchanges.append, show=shown.append if show_prompts else None)
+    if run:
+        case = run_case(frame, request.contract, run)
+        record, identity = _judged(case, frame, out, run=str(run.path), importance=run.record.importance)
+    else:
+        case = score_case(frame, request.contract, str(score))
+        record, identity = _judged(case, frame, out, unmarked=directed(str(score), frame)[0], score=str(score))
+    if client:
+        record = record.model_copy(update={"commentary": comment(client, record, dictionary), "usage": client.usage})
+    if show_prompts:
+        return shown
+    files = audit_pages(record) | log_file(exchanges)
+    return Audited(_write(out, record.contract.target, identity, record.projection(), files), record)
 
 
 def _check_terms(terms: Mapping[str, Any], allowed: tuple[str, ...], where: str) -> None:
@@ -118,23 +151,42 @@ def _check_terms(terms: Mapping[str, Any], allowed: tuple[str, ...], where: str)
             raise InputError(f"{flag_of(name)} does not apply to {where}. Drop it.")
 
 
-def _of_run(run: Run, data: Table | None, terms: Mapping[str, Any], out: Out) -> Audited | Run:
-    if data is None:
-        if terms:
-            raise InputError("A run's terms were frozen before its first trial. To judge by others, give NEW_DATA too.")
+def _request_for_scores(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
+    _check_terms(
+        terms, allowed := AUDIT_TERMS + COMMENTARY_TERMS, "an audit, which trains nothing and judges every row"
+    )
+    request = read_request(source, terms)
+    return replace(request, contract=Contract.from_terms(request.contract.model_dump(include={"data", *allowed})))
+
+
+def _request_for_run(run: Run, data: Table | None, terms: Mapping[str, Any]) -> Request:
+    """An LLM comments only where this command names one."""
+    _check_terms(terms, VERDICT_TERMS + COMMENTARY_TERMS, "a saved model, whose contract settled it")
+    settled = {name: value for name, value in run.contract.terms().items() if name not in (*LOOSE_TERMS, "llm")}
+    return read_request(Contract.from_terms(settled), {**terms, "data": data})
+
+
+def _of_run(
+    run: Run, ask: str | None, terms: Mapping[str, Any], out: Out, show_prompts: bool
+) -> Run | Said | list[Entry]:
+    _check_terms(
+        terms, (*LLM_TERMS, "describe"), "a run, whose terms were frozen before its first trial, unless with NEW_DATA"
+    )
+    if show_prompts:
+        return prompts_about_run(run, ask, terms)
+    if ask is not None or terms:
         if out is not None:
-            _write(out, "", run.record.model_dump_json(), run.result, run_pages(run.record))
-        return run
-    _check_terms(terms, VERDICT_TERMS, "a saved model, whose contract settled it")
-    settled = {name: value for name, value in run.contract.terms().items() if name != "holdout"}
-    request = read_request(Contract.from_terms(settled), {**terms, "data": data})
-    frame = read_table(request.data)
-    case = run_case(frame, request.contract, run)
-    return _judged(case, frame, out, run=str(run.path), importance=run.record.importance)
+            raise InputError("The LLM's words are printed, and logged in the run's folder. Drop --out.")
+        return ask_about_run(run, ask, terms)
+    if out is not None:
+        _write(out, "", run.record.model_dump_json(), run.result, run_pages(run.record))
+    return run
 
 
-def _judged(case: Case, frame: pd.DataFrame, out: Out, unmarked: str | None = None, **subject: Any) -> Audited:
-    """The ledger leaves out the `unmarked` score column: the rows are the same whichever model scored them."""
+def _judged(
+    case: Case, frame: pd.DataFrame, out: Out, unmarked: str | None = None, **subject: Any
+) -> tuple[Audit, str]:
+    """The record, and what identifies it. The ledger ignores the `unmarked` score: any model would score these rows."""
     contract, evidence, table = case.contract, case.evidence, fingerprint(frame)
     identity = json.dumps([contract.digest(), table.columns, subject.get("score"), _digest(*case.subject)])
     audit_folder(out, contract.target, _digest(identity.encode()))  # a bad --out costs no look
@@ -153,7 +205,7 @@ def _judged(case: Case, frame: pd.DataFrame, out: Out, unmarked: str | None = No
         versions=versions(),
         **subject,
     )
-    return Audited(_write(out, contract.target, identity, record.projection(), audit_pages(record)), record)
+    return record, identity
 
 
 def _digest(*parts: bytes) -> str:

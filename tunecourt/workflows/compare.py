@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.audits.contest import contest
-from tunecourt.audits.leakage import weigh_suspicions
+from tunecourt.audits.suspicions import weigh_suspicions
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Plan
@@ -23,14 +23,13 @@ from tunecourt.optimizer.strategy import Setting
 from tunecourt.report.html import framed
 from tunecourt.report.pages import comparison_pages
 from tunecourt.report.progress import Progress
-from tunecourt.workflows.court import open_holdout
-from tunecourt.workflows.experiment import Experiment, prepare
-from tunecourt.workflows.planning import planned
+from tunecourt.workflows.court import open_holdout, versions
+from tunecourt.workflows.opening import Opened, opened
+from tunecourt.workflows.prompts import showing_prompts
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.searching import run_search, untuned_ranker
 
 _NAMES = {"bo": "BO", "tpe": "TPE", "gp": "Optuna GP", "smac": "SMAC", "lhs": "LHS", "sobol": "Sobol"}
-_ADVISED = "LLM + BO"
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,6 +57,7 @@ class Compared:
         return framed(comparison_pages(self.record)["report.html"])
 
 
+@showing_prompts
 def compare(
     data: Table | Contract,
     *,
@@ -75,48 +75,47 @@ def compare(
         raise InputError("--repeats must be 2 or more: one seed cannot show how much a search varies.")
     request, progress = read_request(data, terms), Progress(quiet)
     asked = list(strategy) if isinstance(strategy, list | tuple) else [strategy] if strategy else []
-    wanted = ["random", *(asked or [request.strategy]), *(["bo"] if request.contract.llm else [])]
+    wanted = [
+        "random",
+        *(asked or [request.strategy]),
+        *(["bo"] if request.contract.llm or request.advice is not None else []),
+    ]
     if wanted == ["random", "random"]:
         wanted.append("bo")
     strategies = {_NAMES.get(name_of(each), name_of(each)): each for each in wanted}
     for each in strategies.values():
         make_strategy(each, Setting())
-    experiment = prepare(request)
-    contract = experiment.contract
-    seeds = tuple(range(contract.seed, contract.seed + repeats))
-    with planned(experiment, f"compare {', '.join(strategies)} over {repeats} seeds", out, progress) as (folder, plan):
-        if (record := folder.comparison()) is None:
-            folder.write_comparison(record := _compared(experiment, plan, strategies, seeds, folder.path, progress))
+    seeds = tuple(range(request.contract.seed, request.contract.seed + repeats))
+    with opened(request, f"compare {', '.join(strategies)} over {repeats} seeds", out, progress) as run:
+        if (record := (folder := run.folder).comparison()) is None:
+            folder.write_comparison(record := _compared(run, strategies, seeds, progress))
         folder.write_results(record.projection(), comparison_pages(record))
     return Compared(folder.path, record)
 
 
-def _compared(
-    experiment: Experiment,
-    plan: Plan,
-    strategies: dict[str, Any],
-    seeds: tuple[int, ...],
-    folder: Path,
-    progress: Progress,
-) -> Comparison:
+def _compared(run: Opened, strategies: dict[str, Any], seeds: tuple[int, ...], progress: Progress) -> Comparison:
+    experiment, plan, client = run.experiment, run.plan, run.adviser.client
     unadvised = plan.model_copy(update={"advice": None, "regions": plan.regions[:1]})
     arms: dict[str, tuple[Any, Plan]] = {name: (each, unadvised) for name, each in strategies.items()}
+    advised = "LLM + BO" if client else "advice + BO"
     if plan.advice:
-        arms[_ADVISED] = ("bo", plan)
+        arms[advised] = ("bo", plan)
     searches = {name: [] for name in arms}  # type: ignore[var-annotated]
     for seed in seeds:
         problem = experiment.reseeded(seed)
         for name, (each, arm_plan) in arms.items():
-            study = folder / "arms" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
-            searches[name].append(run_search(problem, arm_plan, each, study, progress, f"{name}, seed {seed}"))
+            study = run.folder.path / "arms" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
+            title, critic = f"{name}, seed {seed}", client if name == advised else None
+            searches[name].append(run_search(problem, arm_plan, each, study, progress, title, client=critic))
 
     baseline, untuned = experiment.baseline(), untuned_ranker(experiment.problem, plan.contract)
     rankers = {name: [searched.ranker for searched in repeated] for name, repeated in searches.items()}
     hearing = open_holdout(experiment, (ranker for repeated in rankers.values() for ranker in repeated), baseline.name)
-    pairs = [(name, "random") for name in strategies if name != "random"] + [(_ADVISED, "BO")] * (_ADVISED in arms)
+    pairs = [(name, "random") for name in strategies if name != "random"] + [(advised, "BO")] * (advised in arms)
     scored, contrasts = contest(hearing, baseline, untuned, rankers, pairs)
     curves = {name: tuple(_curve(s.trials, plan.goal) for s in repeated) for name, repeated in searches.items()}
-    suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], None, experiment.kept)
+    suspicions = weigh_suspicions(plan.advice, rankers["random"][0].importance(), experiment.kept)
+    outages = dict.fromkeys(f for s in searches.get(advised, ()) for f in s.findings if f.status != "passed")
     return Comparison(
         plan=plan,
         rows=plan.split.holdout_rows,
@@ -125,7 +124,9 @@ def _compared(
         seeds=seeds,
         arms=tuple(arm.model_copy(update={"curves": curves.get(arm.name, ())}) for arm in scored),
         contrasts=tuple(contrasts),
-        findings=(*plan.findings, *suspicions, *hearing.findings()),
+        findings=(*plan.findings, *suspicions, *outages, *hearing.findings()),
+        usage=client and client.usage,
+        versions=versions(),
     )
 
 

@@ -79,4 +79,4 @@ def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
         terms["strategy"] = name_of(strategy)
     files = {name: terms.get(name) for name in ("data", "holdout", "describe", "advice")}
     paths = {name: given if isinstance(given, str) else None for name, given in files.items()}
-    return Request(Contract.from_terms(terms | paths), strategy=strategy, **files)  # type: ignore[arg-type]
+    return Request(Contract.from_terms(terms | paths), strategy=strategy, **files)

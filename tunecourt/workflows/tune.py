@@ -1,17 +1,16 @@
 """The main job."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from tunecourt.agent.narrate import comment
 from tunecourt.audits.judge import Evidence, judge
-from tunecourt.audits.leakage import weigh_suspicions
 from tunecourt.audits.stability import EarlierScore, refits
+from tunecourt.audits.suspicions import weigh_suspicions
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
-from tunecourt.core.finding import Finding
-from tunecourt.core.record import Plan, RunRecord
+from tunecourt.core.record import RunRecord
 from tunecourt.models.ranker import Ranker
 from tunecourt.optimizer.standings import pareto_front
 from tunecourt.optimizer.strategies import make_strategy
@@ -20,21 +19,23 @@ from tunecourt.report.pages import run_pages
 from tunecourt.report.progress import Progress
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.court import open_holdout, versions
-from tunecourt.workflows.experiment import Experiment, prepare
-from tunecourt.workflows.planning import planned
+from tunecourt.workflows.experiment import Experiment
+from tunecourt.workflows.opening import Ask, Opened, opened
+from tunecourt.workflows.prompts import showing_prompts
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.run import Run
 from tunecourt.workflows.scrutiny import scrutinise_run
 from tunecourt.workflows.searching import run_search, untuned_ranker
 
 
+@showing_prompts
 def tune(
     data: Table | Contract,
     *,
     out: str | os.PathLike[str] | None = None,
     no_judge: bool = False,
     quiet: bool = False,
-    ask: Callable[[str, Finding], bool] | None = None,
+    ask: Ask | None = None,
     **terms: Any,
 ) -> Run:
     """Tune a ranking model on a table, and judge it on a holdout.
@@ -42,35 +43,31 @@ def tune(
     `data` is a DataFrame, a table's path or a `contract.toml`. `terms` are the contract's: `target` is required.
     The run is written to `out`, by default `runs/TARGET`; the same call again resumes it, or returns it.
     `no_judge` leaves the holdout sealed, and a later call without it judges the same champion.
-    `ask(column, finding)` is called for each suspected leak, and keeps the column by returning True.
+    `ask(column, finding)` is called for each suspected leak: True keeps the column, and False leaves it out.
+    `show_prompts=True` returns the opening requests to the LLM instead, and sends and writes nothing.
     """
     request, progress = read_request(data, terms), Progress(quiet)
     make_strategy(request.strategy, Setting())  # refuses an unknown one before any work
-    experiment = prepare(request)
-    if ask and (vouched := [column for column, finding in _suspects(experiment) if ask(column, finding)]):
-        keep = (*request.contract.keep, *vouched)
-        experiment = prepare(replace(request, contract=request.contract.model_copy(update={"keep": keep})))
-    with planned(experiment, "tune", out, progress) as (folder, plan):
+    with opened(request, "tune", out, progress, ask) as run:
+        folder, client = run.folder, run.adviser.client
         record = stored = folder.record()
         if record is None:
-            record, ranker = _search(experiment, plan, request.strategy, folder, progress)
+            record, ranker = _search(run, request.strategy, progress)
         else:
             progress.note(f"The search in {folder.path} is already finished.")
             ranker = Run(folder.path, record).ranker
-        if record.plan != plan:  # its table has moved
-            record = record.model_copy(update={"plan": plan})
+        if record.plan != run.plan:  # its table has moved
+            record = record.model_copy(update={"plan": run.plan})
         if record.verdict is None and not no_judge:
-            record = _judged(experiment, record, ranker)
+            record = _judged(run.experiment, record, ranker)
         if record is not stored or not folder.has_results():
             publish(folder, record)
+        # The verdict is on disk before the LLM reads it.
+        if client and record.verdict:
+            progress.note(f"Asking {client.model} for a commentary.")
+            commentary = comment(client, record, run.adviser.dictionary)
+            publish(folder, record := record.model_copy(update={"commentary": commentary, "usage": client.usage}))
     return Run(folder.path, record)
-
-
-def _suspects(experiment: Experiment) -> list[tuple[str, Finding]]:
-    """The columns that were left out on evidence short of proof, each with its finding."""
-    doubted = {item.column for item in experiment.excluded if item.reason.startswith("suspected")}
-    findings = {column: finding for finding in experiment.findings for column in finding.columns if column in doubted}
-    return list(findings.items())
 
 
 def publish(folder: RunFolder, record: RunRecord) -> None:
@@ -79,15 +76,14 @@ def publish(folder: RunFolder, record: RunRecord) -> None:
     folder.write_record(record)
 
 
-def _search(
-    experiment: Experiment, plan: Plan, strategy: Any, folder: RunFolder, progress: Progress
-) -> tuple[RunRecord, Ranker]:
-    searched = run_search(experiment.problem, plan, strategy, folder.study, progress)
+def _search(run: Opened, strategy: Any, progress: Progress) -> tuple[RunRecord, Ranker]:
+    experiment, plan, folder, client = run.experiment, run.plan, run.folder, run.adviser.client
+    searched = run_search(experiment.problem, plan, strategy, folder.study, progress, client=client)
     folder.write_model(searched.ranker.to_files() | Training.of(experiment.problem).to_files())
     importance = searched.ranker.importance()
-    suspicions = weigh_suspicions(plan.advice.suspicions if plan.advice else [], importance, experiment.kept)
+    suspicions = weigh_suspicions(plan.advice, importance, experiment.kept)
     front = pareto_front(searched.trials, plan.goal) if plan.goal.also_minimize else []
-    scrutiny = scrutinise_run(plan, searched.trials, searched.ended)
+    scrutiny = scrutinise_run(plan, searched.trials, searched.ended, searched.revisions)
     record = RunRecord(
         plan=plan,
         trials=searched.trials,
@@ -95,7 +91,9 @@ def _search(
         champion=searched.members,
         front=tuple(trial.number for trial in front),
         importance=importance,
-        findings=(*suspicions, *scrutiny.findings),
+        findings=(*suspicions, *searched.findings, *scrutiny.findings),
+        revisions=searched.revisions,
+        usage=client and client.usage,
         effects=scrutiny.effects,
         search_seconds=searched.seconds,
         versions=versions(),

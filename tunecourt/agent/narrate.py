@@ -1,0 +1,63 @@
+"""The LLM's commentary on a verdict, and its answers to questions about one."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from tunecourt.agent.answers import Answer, NoAnswer, at_most, no_longer_than, tidy
+from tunecourt.agent.client import Client
+from tunecourt.agent.digest import digest
+from tunecourt.agent.figures import Figures
+from tunecourt.core.audit import Audit
+from tunecourt.core.commentary import Commentary, Remark
+from tunecourt.core.consultation import Dictionary
+from tunecourt.core.record import RunRecord
+from tunecourt.prompts import prompt
+
+_MOST_REMARKS, _LONGEST_REMARK, _LONGEST_ANSWER = 2, 300, 1200
+_Remark = Annotated[str, no_longer_than(_LONGEST_REMARK)]
+
+
+class Comments(Answer):
+    suspicious_variables: list[_Remark] = at_most(_MOST_REMARKS)
+    metric_fit: list[_Remark] = at_most(_MOST_REMARKS)
+    fragile_explanations: list[_Remark] = at_most(_MOST_REMARKS)
+    next_experiment: list[_Remark] = at_most(_MOST_REMARKS)
+
+
+class Reply(Answer):
+    answer: Annotated[str, no_longer_than(_LONGEST_ANSWER)]
+
+
+def _sifted(model: str, facts: Any, said: Iterable[tuple[Any, str]], question: str | None = None) -> Commentary:
+    figures, remarks, withheld = Figures.of(facts), [], 0
+    for topic, text in said:
+        sound, dropped = figures.sift(tidy(text, 2 * _LONGEST_ANSWER))
+        remarks += [Remark(topic=topic, text=sound)] * bool(sound)
+        withheld += dropped
+    return Commentary(model=model, question=question, remarks=tuple(dict.fromkeys(remarks)), withheld=withheld)
+
+
+def _compact(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+
+def comment(client: Client, record: RunRecord | Audit, dictionary: Dictionary) -> Commentary:
+    facts = digest(record, dictionary)
+    try:
+        comments = client.ask(prompt("comment"), _compact(facts), Comments).model_dump()
+    except NoAnswer as error:
+        return Commentary(model=client.model, silence=str(error))
+    return _sifted(
+        client.model, facts, ((topic, text) for topic in comments for text in comments[topic][:_MOST_REMARKS])
+    )
+
+
+def answer(client: Client, record: RunRecord, dictionary: Dictionary, question: str) -> Commentary:
+    """A figure in the question vouches for nothing."""
+    facts = digest(record, dictionary, question)
+    try:
+        reply = client.ask(prompt("answer"), _compact({"record": facts, "question": question}), Reply)
+    except NoAnswer as error:
+        return Commentary(model=client.model, question=question, silence=str(error))
+    return _sifted(client.model, facts, [("answer", reply.answer)], question)
