@@ -45,7 +45,7 @@ def _at_end(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
             )
             heaped = size == 1 and abs(codes[0]) > 90 and gap >= 1 and rows > 10 * usual
             # In a thinning tail, gaps open by chance.
-            apart = gap >= 3 or (gap >= 2 and counts[-size - 1] >= _LEAST_ROWS)
+            apart = gap >= 3 or (gap >= 2 and counts[-size - 1] >= _LEAST_ROWS and rows >= 0.005 * counts.sum())
             if only_negatives or heaped or apart:
                 return codes.tolist()
         elif size == 1 and rows >= max(2 * _LEAST_ROWS, 0.01 * counts.sum()):

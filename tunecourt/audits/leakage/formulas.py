@@ -58,10 +58,11 @@ def _attempts(sheet: Sheet, columns: Sequence[Column]) -> Iterator[Formula | Non
     straight = _cut(plain, target)
     if straight and not _is_sharp(straight, target):
         return  # the classes lie apart, and a bent boundary would only hide that
-    # One threshold on a ratio is also one on a difference, so the ratio goes first.
-    for design in (logs, plain, filled, mixed):
-        formula = straight if design is plain else _cut(design, target)
-        yield formula if formula and _is_sharp(formula, target) else None
+    # The simplest wins. One threshold on a ratio is also one on a difference, so a tie goes to the ratio.
+    sound = [each for each in (_cut(logs, target), straight) if each and _is_sharp(each, target)]
+    yield min(sound, key=lambda each: (len(each.terms), _wrong(each, target) > 2), default=None)
+    for design in (filled, mixed):
+        yield formula if (formula := _cut(design, target)) and _is_sharp(formula, target) else None
 
 
 def _equation(design: Design, side: Term) -> Formula | None:
@@ -182,6 +183,11 @@ def _misplaced(terms: list[Term], rows: np.ndarray, label: np.ndarray) -> tuple[
     return (wrong / _rarer(truth) if _rarer(truth) else 1.0), fitted
 
 
+def _wrong(formula: Formula, target: Column) -> int:
+    score = formula.fit.fitted
+    return int(np.count_nonzero(np.where(_halves(target)[0], score <= 0, score > 0)))
+
+
 def _is_sharp(formula: Formula, target: Column) -> bool:
     """Whether the boundary runs through a crowd of rows and still parts them.
 
@@ -189,7 +195,7 @@ def _is_sharp(formula: Formula, target: Column) -> bool:
     """
     complete = ~np.isnan(formula.fit.fitted)
     score, label = formula.fit.fitted[complete], _halves(target)[0][complete]
-    doubts = np.count_nonzero((score > 0) != label) + len(formula.terms)
+    doubts = _wrong(formula, target) + len(formula.terms)
     width = (_spread(score) or score.std()) / 2
     left, near, right = np.histogram(score, [-3 * width, -width, width, 3 * width])[0]
     return bool(near >= min(left, right) / 2 and doubts <= 0.04 * min(near, 4 * _rarer(label)))

@@ -73,10 +73,13 @@ def _opposed(formula: Formula) -> list[Term]:
     if (weights > 0).all() or (weights < 0).all():
         return []
     if formula.side is None and len(weights) == 2:
-        # Classes may run either way, so the sign says nothing. The base is a count, or else varies less.
-        counts = [term.columns[0].whole and term.columns[0].distinct <= SOME_VALUES for term in formula.terms]
-        scatter = np.nanstd(stacked(formula.terms, formula.rows), axis=1) * np.abs(weights)
-        return [formula.terms[np.lexsort((scatter, np.logical_not(counts)))[0]]]
+        # Classes may run either way, so the sign says nothing. The base is a count, or round, or else varies less.
+        def standing(index: int) -> tuple[bool, bool, float]:
+            term, rows = formula.terms[index], formula.rows
+            count = term.columns[0].whole and term.columns[0].distinct <= SOME_VALUES
+            return not count, not term.rounding(rows).any(), np.nanstd(term.values(rows)) * abs(weights[index])
+
+        return [formula.terms[min((0, 1), key=standing)]]
     return [term for term, weight in zip(formula.terms, weights, strict=True) if weight < 0]
 
 

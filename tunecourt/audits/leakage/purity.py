@@ -54,7 +54,7 @@ def _by_gaps(column: Column, target: Column, tried: int) -> Leak | None:
     name, filled = column.name, Column(column.name, column.present.astype(float))
     if determines(target, filled):
         return Leak("leak-missingness", (name,), True, f"The target decides whether {name} is filled in")
-    for outcome in _outcomes(target):
+    for outcome in [*_outcomes(target), *([target.unusual] if target.distinct > 2 else [])]:
         base = outcome.mean()
         for rows, state in ((column.present, "filled in"), (~column.present, "empty")):
             pure = outcome[rows].mean() >= max(0.97, 1 - (1 - base) / 10)

@@ -26,7 +26,7 @@ class _Keyed:
     families: np.ndarray
     entity: bool
     named: bool
-    """False for a measurement with decimals, which groups repeated rows only by accident."""
+    """False for a measurement, which groups repeated rows only by accident."""
 
 
 def check_siblings(
@@ -49,6 +49,8 @@ def check_siblings(
     elif twins and (found := _flattery(problem, twins.rows, twins.families, out)):
         evidence = f"Near-duplicates ({twins.share:.0%} of the rows checked) fall on both sides of the split: {found}"
         remedy = "Drop the repeats, or add a column that names their source and give it as --entity."
+        if keyed and twins.lie_within(keyed.families):
+            remedy = f"Drop the repeats, or give --entity {keyed.leak.columns[0]}, a value that they share."
         yield Leak("leak-duplicates", (), False, evidence, remedy, blocks=problem.outcomes.entity is None)
         if keyed:
             yield NotRun("leak-entity", "The near-duplicates would pass for an entity's rows.")
@@ -66,19 +68,20 @@ def _by_key(
             continue
         # A town or a product recurs in new rows too, and may fairly be learnt. An entity has few rows, or a target or
         # traits of its own.
-        named = column.kind == "category" or column.whole
+        numbered = column.whole and np.ptp(column.values[column.present]) < 1.5 * column.distinct
+        named = column.kind == "category" or column.role != "feature" or numbered or name in kept
         entity = (
             column.role != "feature"
             or likeness >= _OWN_TARGET
             or len(attributes_of(column, sheet.having("feature"))) > 1
-            or (named and np.bincount(families)[families].mean() <= _FEW_ROWS)
+            or ((named or column.whole) and np.bincount(families)[families].mean() <= _FEW_ROWS)
         )
         evidence = f"Rows with the same {name} fall on both sides of the random split: {found}"
         remedy = f"To judge on new ones, give --entity {name}. If the same ones will be ranked again, --keep {name}."
         if name in kept:
             remedy = "It is kept, as the contract asks, so the score holds for known ones only."
         leak = Leak("leak-entity", (name,), False, evidence, remedy, blocks=bool(entity) and name not in kept)
-        return _Keyed(leak, families, bool(entity), named)
+        return _Keyed(leak, families, bool(entity), bool(named))
     return None
 
 
@@ -97,7 +100,8 @@ def _nominees(sheet: Sheet) -> list[tuple[Column, float]]:
         measured = column.kind != "category" and column.role == "feature"
         if measured:  # a measurement's neighbours are as alike as its equals, and that is plain signal
             excess -= max(correlation(first[~tied], second[~tied]), 0)
-        if excess >= max(_LEAST_LIKENESS, 4 / np.sqrt(pairs), 1.5 * measured / np.sqrt(column.distinct)):
+        by_chance = max(4 / np.sqrt(pairs), 1.5 * measured / np.sqrt(column.distinct))
+        if excess >= max(by_chance, np.clip(likeness * 2 / 3, _LEAST_LIKENESS, _OWN_TARGET / 2)):
             # Any fine attribute of an entity groups its rows nearly as well, so names and whole numbers go first.
             favour = 1.3 if not measured else 1.15 if column.whole else 1
             nominees.append((-excess * favour * np.sqrt(pairs), column, likeness))

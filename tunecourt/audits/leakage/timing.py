@@ -9,7 +9,7 @@ from tunecourt.audits.leakage.sheet import Column, Leak, NotRun, Result, Sheet
 
 _LEAST_LATE_ROWS, _LEAST_LATE_SHARE = 5, 0.01
 _PERIODS, _LEAST_PERIODS, _LEAST_EVENTS = 20, 6, 10
-_FALL, _STANDARD_ERRORS = 0.2, 4
+_FALL, _STANDARD_ERRORS = 0.2, 3.5
 
 
 def check_dates(sheet: Sheet) -> Iterator[Result]:
