@@ -103,6 +103,7 @@ def plan(
         from tunecourt.workflows.adviser import print_request
 
         tunecourt.plan(source, out=out, fresh=fresh, show_prompts=print_request, **given(terms))
+        print("Nothing was sent. Later requests add what you type, and the draft.", file=sys.stderr)
         return
     screen, conversation = _Screen(as_json), None
     try:

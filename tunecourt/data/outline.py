@@ -14,7 +14,7 @@ from tunecourt.data.values import to_times
 FEW_LEVELS = 12
 _COMMON_ROWS, _LONGEST_LEVEL, _MOST_WORDS, _MOST_CODES = 30, 30, 4, 4
 _MOST_CELLS, _LEAST_ROWS, _MOST_ROWS = 1_000_000, 2000, 20_000
-_MOSTLY_PRESENT, _LEAST_PERIODS = 0.05, 5
+_MOSTLY_PRESENT, _STRAY_REPEATS, _LEAST_PERIODS = 0.05, 0.002, 5
 _GENERATION = np.timedelta64(25 * 365, "D")
 _MONTH_NAMES = {name[:length] for name in MONTHS for length in (3, None)}
 
@@ -31,10 +31,7 @@ def outline_of(frame: pd.DataFrame) -> Outline:
         parts[name] = _date_part(cells)
     present = [column for column in columns.values() if column.missing_share <= _MOSTLY_PRESENT]
     dates = [[column.name] for column in present if column.kind == "date"]
-    # The whole column is counted, since a sample parts the few rows that share a key.
-    keys = [
-        c.name for c in present if c.kind == "identifier" and frame[c.name].astype("str").duplicated().mean() > 0.01
-    ]
+    keys = [column.name for column in present if column.kind == "identifier" and _repeats(frame[column.name])]
     return Outline(rows=len(frame), columns=columns, times=_times(sample, dates + _in_parts(parts)), keys=tuple(keys))
 
 
@@ -42,6 +39,12 @@ def levels_of(series: pd.Series) -> list[str]:
     """Every value, the commonest first. For the user's eyes only."""
     cells = cells_of(series).labelled()
     return cells.texts.iloc[np.argsort(-cells.counts, kind="stable")].tolist()
+
+
+def _repeats(series: pd.Series) -> bool:
+    """Over the whole column, since a sample parts the few rows that share a key."""
+    codes = pd.factorize(series.astype("str") if series.dtype == object else series)[0]
+    return bool(np.count_nonzero(codes >= 0) - (codes.max() + 1) > _STRAY_REPEATS * len(codes))
 
 
 def _labels(series: pd.Series) -> Cells:

@@ -52,7 +52,7 @@ def turn_lines(turn: Turn, terms: Mapping[str, Any]) -> Iterator[RenderableType]
         yield plain(f"{len(rest)} more caution{'s' * (len(rest) > 1)}{columns and f', on {columns}'}. Type show.")
     if turn.concern:
         yield plain("The LLM's caution: ", "bold yellow") + plain(turn.concern)
-    if terms and (turn.changed or turn.saved):
+    if turn.changed:
         yield draft_line(terms, turn.changed)
     if turn.question:
         yield ""

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from tunecourt.workflows.run import Run
 
 _HELP = "Enter accepts a [suggestion]. At any time: term=value, 20 trials, why, show, done (to save), quit."
-_REMEMBERED = 40
+_REMEMBERED, _MOST_MEANINGS = 40, 4
 
 
 def plan(
@@ -63,7 +63,8 @@ class Conversation:
         table = start.fixed.get("data") or json.dumps([bench.outline.rows, *bench.outline.columns])
         self._folder = folder = ChatFolder(out, table)
         earlier = folder.state(fresh)
-        notes = [f"{bench.outline.rows:,} rows and {len(bench.outline.columns)} columns. {_HELP}"]
+        described = f", {len(self._dictionary.columns)} of them described" * bool(self._dictionary.columns)
+        notes = [f"{bench.outline.rows:,} rows and {len(bench.outline.columns)} columns{described}.", _HELP]
         if (destination := folder.destination(earlier)) != folder.wanted:
             foreign = f"{folder.wanted} was written or edited outside this chat, and is left as it is."
             if folder.is_named and show is None:
@@ -244,14 +245,22 @@ class Conversation:
         self._heard |= {(each.code, each.columns) for each in new}
         return new
 
+    def _meanings(self, question: Question) -> list[str]:
+        """What the data dictionary says of the columns that are suggested."""
+        described = self._dictionary.columns
+        suggested = [name for name in (question.suggestion or "").split(", ") if name in described]
+        return [f"{name}: {tidy(described[name], 110)}" for name in suggested[:_MOST_MEANINGS]]
+
     def _closed(self, turn: Turn, before: Draft, said: str) -> Turn:
         """With what changed, what is newly objected to, and the next question."""
         self._keep()
         draft = self._state.draft
-        self._question = next(interview.questions(self._bench, draft), interview.SAVE)
+        last, self._question = self._question, next(interview.questions(self._bench, draft), interview.SAVE)
+        # The hints are still on the screen when a question is asked again.
+        hints = (*self._question.hints, *self._meanings(self._question)) if self._question != last else ()
         standing = objections(self._bench, draft, self._screen(), said)
         parts = {"changed": _differing(before, draft), "objections": self._unheard(standing)}
-        return turn.model_copy(update=parts | {"question": self._question})
+        return turn.model_copy(update=parts | {"question": self._question.model_copy(update={"hints": hints})})
 
 
 def _differing(before: Draft, after: Draft) -> tuple[str, ...]:

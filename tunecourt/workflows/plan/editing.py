@@ -26,6 +26,7 @@ _FOLLOWERS = {
     "time": ("horizon", "outcome_time"),
     "treatment": ("control", "treated"),
 }
+_MOST_COMMAS = 12
 _RIVALS = {"positive": "order", "order": "positive"}
 
 
@@ -86,7 +87,7 @@ def _read(bench: Bench, terms: Terms, change: Change) -> Any:
         known = bench.levels(column)
     if name in WORDS:
         return None if phrases.bare(text) in phrases.NONE else " ".join(text.split())[:300] or None
-    spellings = {each.casefold(): each for each in known}
+    spellings = {phrases.folded(each): each for each in known}
 
     def matched(part: str) -> str:
         part = part.strip()
@@ -96,14 +97,19 @@ def _read(bench: Bench, terms: Terms, change: Change) -> Any:
         if name == "rule" and part not in known and end in ("low", "high"):
             return matched(stem) + colon + end
         part = label_of(part) if name in LEVEL_TERMS else part
-        return part if part in known else spellings.get(part.casefold(), part)
+        return part if part in known else spellings.get(phrases.folded(part), part)
 
     whole = change.value if change.value in known else matched(text)
     if not text or (whole not in known and name not in LEVEL_TERMS and phrases.bare(text) in phrases.NONE):
         return None
     if not metavar.endswith("*"):
         return whole.casefold() if name in ("metric", "first", "horizon") else whole
-    items = [whole] if whole in known else [matched(part) for part in text.strip("[]").split(",") if part.strip()]
+    items, parts = list[str](), (whole if whole in known else text.removeprefix("[").removesuffix("]")).split(",")
+    while parts:  # a name may hold commas, so the longest one that is known is taken
+        runs = range(min(len(parts), _MOST_COMMAS), 1, -1)
+        count = next((count for count in runs if matched(",".join(parts[:count])) in known), 1)
+        items += filter(None, [matched(",".join(parts[:count]))])
+        parts = parts[count:]
     if name == "missing":
         earlier = [f"{column}={code}" for column, codes in terms.get(name, {}).items() for code in codes]
         return list(dict.fromkeys([*earlier, *items]))

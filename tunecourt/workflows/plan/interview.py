@@ -87,7 +87,8 @@ def _speaks_for_itself(classes: list[str]) -> bool:
 
 def _few_levelled(bench: Bench, draft: Draft, most: int) -> list[str]:
     taken = {draft.terms["target"], draft.terms.get("treatment"), *draft.terms.get("exclude", ())}
-    columns = sorted(bench.outline.columns.values(), key=lambda column: column.kind == "number")
+    filled = (column for column in bench.outline.columns.values() if column.missing_share < 0.5)
+    columns = sorted(filled, key=lambda column: (column.kind == "number", column.distinct == 2))
     return [column.name for column in columns if 2 <= column.distinct <= most and column.name not in taken]
 
 
@@ -127,16 +128,21 @@ def _entity(key: str, evidence: str) -> Question:
 
 def unsettled_leaks(found: Checked | None, draft: Draft) -> list[str]:
     """Those that the user has neither left out nor given a role."""
-    rule = [name.removesuffix(":low").removesuffix(":high") for name in draft.terms.get("rule", ())]
-    settled = {
-        *rule,
-        *(name for term in ("exclude", "keep", "feature", "groups") for name in draft.terms.get(term, ())),
-    }
+    if found is None:
+        return []
+    settled = {*vouched_for(draft), *draft.terms.get("exclude", ()), *draft.terms.get("feature", ())}
     # An identifier is no feature as it is, and its finding is about the order of the file.
-    named = (
-        {name for each in found.findings if each.code == "leak-identifier" for name in each.columns} if found else ()
-    )
-    return [name for name in found.leaks if name not in settled and name not in named] if found else []
+    settled |= {name for finding in found.findings if finding.code == "leak-identifier" for name in finding.columns}
+    return [name for name in found.leaks if name not in settled]
+
+
+def vouched_for(draft: Draft) -> list[str]:
+    """The columns that a run keeps whatever the screen says of them."""
+    return [*draft.terms.get("keep", ()), *draft.terms.get("groups", ()), *rule_columns(draft)]
+
+
+def rule_columns(draft: Draft) -> list[str]:
+    return [re.sub(r":(low|high)$", "", name) for name in draft.terms.get("rule", ())]
 
 
 def _after_the_screen(bench: Bench, draft: Draft) -> Iterator[Question]:
@@ -164,7 +170,7 @@ def is_literal(bench: Bench, draft: Draft, question: Question, text: str) -> boo
     name = question.term
     values = bench.levels(draft.terms[LEVEL_TERMS[name]]) if name in LEVEL_TERMS else []
     columns = set(bench.outline.columns) - {draft.terms.get("target")} if name in _NAMING else ()
-    return text.casefold() in {each.casefold() for each in (*columns, *values)}
+    return phrases.folded(text) in {phrases.folded(each) for each in (*columns, *values)}
 
 
 def answer(bench: Bench, draft: Draft, question: Question, text: str) -> tuple[Draft, list[Rejection]]:
@@ -214,7 +220,9 @@ def _meaning(bench: Bench, draft: Draft, name: str, text: str) -> tuple[str, str
         days = {"w": 7, "s": 7, "mo": 30, "me": 30, "y": 365, "a": 365}  # English and the Romance languages
         if not text.casefold().rstrip("s").endswith(("second", "segundo", "sec")):
             return name, f"{span[1]}h" if span[2] == "h" else f"{int(span[1]) * days.get(span[2], 1)}d"
-    if name in _NAMING and "," not in text and ":" not in text:
+    known = set(map(phrases.folded, bench.outline.columns))
+    is_a_sentence = any(" " in part and part not in known for part in map(phrases.folded, text.split(",")))
+    if name in _NAMING and is_a_sentence and ":" not in text:
         named = phrases.mentioned(text, bench.outline.columns, shortest=3)
         if name == "rule" and len(named) == 1:
             return name, named[0] + ":low" * bool(phrases.LOW.search(text.casefold().replace(named[0].casefold(), "")))

@@ -6,6 +6,7 @@ from tunecourt.core.draft import Draft, Objection, few
 from tunecourt.workflows.plan import phrases
 from tunecourt.workflows.plan.bench import Bench, Checked
 from tunecourt.workflows.plan.editing import as_typed
+from tunecourt.workflows.plan.interview import rule_columns, vouched_for
 
 
 def objections(bench: Bench, draft: Draft, screen: Checked | None, said: str = "") -> list[Objection]:
@@ -37,6 +38,12 @@ def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[s
             "is fair, and every column computed from income must be left out: where those are known, no model is "
             f"needed.{' High values come first now; first=low turns that around.' * graded}",
         )
+    if late := [name for name in rule_columns(draft) if name in draft.screened and name in terms.get("exclude", ())]:
+        yield (
+            "plan-rule-leaks",
+            f"Today's rule sorts by {few(late)}, which gives {target} away. If that is known when rows are ranked, no "
+            "model is needed; if it is not, the rule cannot be today's, and no honest model will beat it.",
+        )
     times = [time for time in bench.outline.times if time != terms.get("target")]
     if times and "time" in draft.sources and "time" not in terms and bench.holdout is None:
         yield (
@@ -47,9 +54,7 @@ def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[s
 
 
 def _of_the_screen(draft: Draft, screen: Checked) -> Iterator[Objection]:
-    terms = draft.terms
-    rule = [name.removesuffix(":low").removesuffix(":high") for name in terms.get("rule", ())]
-    vouched = {*terms.get("keep", ()), *terms.get("groups", ()), *rule}
+    terms, vouched = draft.terms, vouched_for(draft)
     for finding in screen.findings:
         columns = tuple(name for name in finding.columns if name not in terms.get("exclude", ()))
         if (finding.columns and not columns) or finding.code in ("leak-identifier", "data-generated"):

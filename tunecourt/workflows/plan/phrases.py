@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from tunecourt.agent.answers import tidy
 from tunecourt.core.contract import Contract
 from tunecourt.core.draft import Change
 
@@ -43,6 +44,11 @@ def bare(text: str) -> str:
     return text.casefold().strip(" .!¡。")
 
 
+def folded(name: str) -> str:
+    """A name as it can be typed: a sheet's header may hold line breaks."""
+    return tidy(name, len(name)).casefold()
+
+
 def is_yes(text: str) -> bool:
     return bare(text.strip()) in YES
 
@@ -81,7 +87,7 @@ def top_of(decision: str) -> str | None:
 
 def mentioned(text: str, names: Iterable[str], shortest: int = 1) -> list[str]:
     """The names that stand in the text as whole words, in its order."""
-    text = text.casefold()
-    likely = (name for name in names if len(name) >= shortest and name.casefold() in text)
-    found = {name: re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", text) for name in likely}
+    text = folded(text)
+    likely = (name for name in names if len(name) >= shortest and folded(name) in text)
+    found = {name: re.search(rf"(?<!\w){re.escape(folded(name))}(?!\w)", text) for name in likely}
     return [name for _, name in sorted((match.start(), name) for name, match in found.items() if match)]
