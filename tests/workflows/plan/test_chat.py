@@ -78,6 +78,15 @@ def test_a_flag_gives_way_to_the_users_words_and_an_exclusion_does_not_to_the_ll
     assert chat.draft["exclude"] == ["noise"]
 
 
+def test_a_yes_to_the_llms_own_question_saves_nothing(start, table):
+    table.to_csv("t.csv", index=False)
+    path = tunecourt.plan("t.csv", target="churn").save()
+    chat = start(says("Shall I make it 12 trials?"), says(budget="12"), data=path)
+    turn = chat.say("yes")
+    assert (turn.saved, turn.changed) == (None, ("budget",))
+    assert chat.say("").saved == "contract.toml"
+
+
 def test_commands_need_no_call(start, llm):
     chat = start(says(), target="churn")
     for text in ("20 trials", "rule=tenure", "show"):

@@ -74,6 +74,7 @@ class Conversation:
         exchanges = folder.exchanges()[self._state.log_start :]
         self._client = open_client(start.request.contract, folder.log, exchanges, show)
         self._is_chatting, self._was_answered = self._client is not None, False
+        self._llm_spoke_last = False
         self._rejections: Sequence[Rejection] = ()
         self._heard: set[tuple[str, tuple[str, ...]]] = set()
         self._saved: tuple[Path, Draft, list[Objection]] | None = None
@@ -154,7 +155,9 @@ class Conversation:
 
     def _respond(self, text: str) -> Turn:
         word, at_the_end = "" if self._is_a_value(text) else phrases.bare(text), self._question is interview.SAVE
-        if word in phrases.DONE or (at_the_end and (not text or word in phrases.YES)):
+        # A yes to the LLM's own question is for the LLM.
+        agrees = not text or (word in phrases.YES and not self._llm_spoke_last)
+        if word in phrases.DONE or (at_the_end and agrees):
             return self.finish()
         if word in phrases.HELP:
             return Turn(notes=(_HELP,))
@@ -254,6 +257,7 @@ class Conversation:
     def _closed(self, turn: Turn, before: Draft, said: str) -> Turn:
         """With what changed, what is newly objected to, and the next question."""
         self._keep()
+        self._llm_spoke_last = bool(turn.reply)
         draft = self._state.draft
         last, self._question = self._question, next(interview.questions(self._bench, draft), interview.SAVE)
         # The hints are still on the screen when a question is asked again.

@@ -15,7 +15,7 @@ from tunecourt.workflows.plan.bench import Bench, Terms
 
 FIXED = (
     *LLM_TERMS,
-    *(name for name in Contract.model_fields if name == "data" or shown(name)["metavar"] in ("FILE", "RUN", "RUN*")),
+    *(name for name in Contract.model_fields if shown(name).get("metavar", "FILE") in ("FILE", "RUN", "RUN*")),
 )
 """Files and the LLM come from the command alone."""
 LEVEL_TERMS = {"positive": "target", "order": "target", "control": "treatment", "treated": "treatment"}
@@ -120,6 +120,8 @@ def _set(draft: Draft, name: str, value: Any, source: Source) -> Draft:
     """What was settled about the old value of a term goes with it."""
     terms, sources, screened = dict(draft.terms), dict(draft.sources), draft.screened
     stale = [_RIVALS[name]] if name in _RIVALS and value else []
+    if name == "treatment" and terms.get(name) != value and sources.get("metric") in ("llm", "file"):
+        stale.append("metric")  # no metric but profit suits both an experiment and none
     if name in terms and terms[name] != value:
         stale += _FOLLOWERS.get(name, ())
         if name == "target":

@@ -41,4 +41,7 @@ def contract_text(draft: Draft, fixed: Terms, checked: Checked, cautions: Sequen
     unset = UNSET | {"data": 'The table was a DataFrame. To run this file, add data = "FILE".'}
     if checked.split.kind == "file":
         del unset["time"]
+        unset["holdout"] = 'The holdout was a DataFrame. To judge on it, add holdout = "FILE".'
+    if "time" in terms and "outcome_time" not in terms:
+        unset["horizon"] = "Each outcome is taken to be known at once. If it takes time, the score is flattered."
     return commented_contract(terms, unset | reasons, facts(checked), [each.message for each in cautions])
