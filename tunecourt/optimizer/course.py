@@ -14,7 +14,7 @@ from tunecourt.core.advice import Advice, Revision, Situation, Span, clipped, ex
 from tunecourt.core.space import Parameter, Params, SearchSpace
 from tunecourt.core.trial import Trial
 from tunecourt.optimizer.regions import retold
-from tunecourt.optimizer.standings import merits, pareto_front
+from tunecourt.optimizer.standings import contenders, merits, pareto_front
 from tunecourt.optimizer.strategy import Proposal, Setting
 
 Reviser = Callable[[Situation], Revision | None]
@@ -67,6 +67,7 @@ class Course:
             self._version = _Version(home, advice.region, advice.preferred, advice.warm_starts)
         self._leads: list[bool] = []
         self._earlier_tests: set[int] = set()
+        self._fruitless: set[int] = set()
         self._debt = 0
         self.revisions: list[Revision] = []
 
@@ -79,6 +80,21 @@ class Course:
                 self._revise(self._reviser, history[:count])
             self._leads.append(self._is_trusted(history[:count]))
 
+    def finish(self, history: Sequence[Trial]) -> None:
+        """Catch up with an ended search, which may have been resumed at its end. No trial is left to advise on."""
+        self.follow(history[:-1])
+        self._reviser = None
+        self.follow(history)
+
+    @property
+    def led(self) -> int:
+        """How many of the finished trials were chosen under advice."""
+        return sum(self._leads[:-1])
+
+    @property
+    def set_aside(self) -> bool:
+        return bool(self._version.tests or self._debt) and not self._leads[-1]
+
     def headings(self, history: Sequence[Trial]) -> list[Heading]:
         """The one to take, and the one to try if that is exhausted."""
         self.follow(history)
@@ -87,7 +103,7 @@ class Course:
         advised = Heading(version.region, self._seen_from(version.region, history), version.preferred, starts)
         if self._leads[-1]:
             return [advised]
-        region = self._proven(history)
+        region = self.proven(history)
         return [Heading(region, self._seen_from(region, history)), advised]
 
     def _is_a_test(self, trial: Trial) -> bool:
@@ -114,21 +130,30 @@ class Course:
         return np.where(usable, merits(history, goal), -np.inf)
 
     def _outcomes(self, history: Sequence[Trial]) -> np.ndarray | None:
-        """Whether each test beat half of the other trials; None while those are too few to judge by."""
+        """Whether each test beat most of the controls; None while those are too few to judge by.
+
+        What the advice led to after its first test is no control: the better it did, the worse it would look.
+        """
         scores, tests = self._scores(history), self._version.tests
-        controls = np.delete(scores, [*tests, *self._earlier_tests])
+        led = [number for number in range(min(tests, default=len(history)), len(history)) if self._leads[number]]
+        controls = np.delete(scores, [*led, *self._earlier_tests])
         return (scores[tests, None] > controls).mean(axis=1) > 0.5 if len(controls) >= _LEAST_CONTROLS else None
 
     def _is_trusted(self, history: Sequence[Trial]) -> bool:
-        if not self._version.tests:
-            return self._debt < _MOST_LOSSES
+        version = self._version
+        if not version.tests:
+            says_something = bool(version.preferred or version.starts) or version.region != version.home
+            return says_something and self._debt < _MOST_LOSSES
         won = self._outcomes(history)
         return won is not None and bool((~won).sum() * _WINS_FOR_A_LOSS <= won.sum())
 
-    def _proven(self, history: Sequence[Trial]) -> SearchSpace:
+    def _leaders(self, history: Sequence[Trial]) -> list[int]:
+        return list(np.argsort(-self._scores(history), kind="stable")[:_LEADERS])
+
+    def proven(self, history: Sequence[Trial]) -> SearchSpace:
         """The region without the advice, but for new ground on which one of the best trials stands."""
         version, won = self._version, self._outcomes(history)
-        best = np.argsort(-self._scores(history), kind="stable")[:_LEADERS]
+        best = self._leaders(history)
         winners = [] if won is None else [history[n] for n in np.compress(won, version.tests) if n in best]
         home, parameters = version.home, []
         for parameter in version.region.parameters:
@@ -139,17 +164,27 @@ class Course:
         return SearchSpace(parameters=tuple(parameters))
 
     def _seen_from(self, region: SearchSpace, history: Sequence[Trial]) -> list[Trial]:
-        """Less the tests on ground that was given up: they say nothing of this region, and would distort its model."""
-        tests = {*self._version.tests, *self._earlier_tests}
-        kept = [
-            trial
-            for number, trial in enumerate(history)
-            if number not in tests or not any(self._is_beyond(region, trial, name) for name in trial.params)
-        ]
-        return retold(kept, region, self._defaults)
+        """Advice that never won leaves no trace: the strategy goes on as it would have without it, a trial later."""
+        hidden = self._strays(region, history) | self._fruitless | self._never_won(history)
+        return retold([trial for trial in history if trial.number not in hidden], region, self._defaults)
+
+    def _never_won(self, history: Sequence[Trial]) -> set[int]:
+        won = self._outcomes(history)
+        return set(self._version.tests) if won is None or not won.any() else set()
+
+    def _strays(self, region: SearchSpace, history: Sequence[Trial]) -> set[int]:
+        """The tests on ground that was given up. They say nothing of this region, and would distort its model."""
+        tests = (history[number] for number in (*self._version.tests, *self._earlier_tests))
+        return {test.number for test in tests if any(self._is_beyond(region, test, name) for name in test.params)}
+
+    def candidates(self, history: Sequence[Trial]) -> list[Trial]:
+        """The trials to choose winners from: all but the strays that did poorly."""
+        lost = self._strays(self.proven(history), history) - set(self._leaders(history))
+        kept = [trial for trial in history if trial.number not in lost]
+        return kept if contenders(kept, self._setting.goal) else list(history)
 
     def _revise(self, reviser: Reviser, history: Sequence[Trial]) -> None:
-        version, trusted, home = self._version, self._is_trusted(history), self._proven(history)
+        version, trusted, home = self._version, self._is_trusted(history), self.proven(history)
         region, preferred = (version.region, tuple(version.preferred)) if trusted else (home, ())
         revision = reviser(Situation(region=region, preferred=preferred, ranked=self._ranked(history, region)))
         if revision is None:
@@ -157,6 +192,7 @@ class Course:
         self.revisions.append(revision)
         if revision.changes:
             self._debt += bool(version.tests) and not trusted
+            self._fruitless |= self._never_won(history)
             self._earlier_tests.update(version.tests)
             home = SearchSpace(parameters=tuple(_within(p, revision.region[p.name]) for p in home.parameters))
             self._version = _Version(home, revision.region, revision.preferred)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tunecourt.core.space import SearchSpace
+from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Step, Trial
 from tunecourt.optimizer.bayes import Bayes
 from tunecourt.optimizer.course import Course, Heading
@@ -54,7 +54,7 @@ class Search:
         if self._interrupted:
             return self._interrupted.pop(0)
         number, began = len(self.trials), time.perf_counter()
-        if number >= self.setting.budget or (proposal := self._propose(number)) is None:
+        if number >= self.setting.budget or (proposal := self._propose()) is None:
             return None
         thought = round(time.perf_counter() - began, 4)
         trial = Trial(number=number, state="running", suggestion_seconds=thought, **proposal._asdict())
@@ -79,20 +79,27 @@ class Search:
         self._study.finish(self.trials[number])
         return self.trials[number]
 
-    def _propose(self, number: int) -> Proposal | None:
+    def _propose(self) -> Proposal | None:
         history, pending = self.history, [trial.params for trial in self.trials if trial.state == "running"]
-        taken, rng = tried(history, pending), np.random.default_rng([self.setting.seed, number])
         for heading in self._course.headings(history) if self._course else [Heading(self._region, history)]:
-            for start in (*self._starts, *heading.starts):
-                if identity(start.params) not in taken:
-                    return start
-            strategy, region, seen = self._strategy, heading.region, heading.history
-            if heading.preferred and isinstance(strategy, Bayes):
-                strategy = replace(strategy, preferred=heading.preferred)
-            known = taken | tried(seen, ()) if self._course else taken
-            proposal = strategy.propose(region, seen, pending, rng)
-            if not proposal or identity(proposal.params) in known or region.objection(proposal.params):
-                proposal = Random(self.setting).propose(region, seen, pending, rng)
-            if proposal:
+            if proposal := self._along(heading, pending):
                 return proposal
         return None
+
+    def _along(self, heading: Heading, pending: Sequence[Params]) -> Proposal | None:
+        strategy, region, seen = self._strategy, heading.region, heading.history
+        # Trials that the strategy is not shown are not repeated either. Nor do they move its random numbers.
+        rng = np.random.default_rng([self.setting.seed, len(seen) + len(pending)])
+        if self._course:
+            shown = tried(seen, ())
+            pending = [*pending, *(trial.params for trial in self.history if identity(trial.params) not in shown)]
+        taken = tried(seen, pending)
+        for start in (*self._starts, *heading.starts):
+            if identity(start.params) not in taken:
+                return start
+        if heading.preferred and isinstance(strategy, Bayes):
+            strategy = replace(strategy, preferred=heading.preferred)
+        proposal = strategy.propose(region, seen, pending, rng)
+        if proposal and identity(proposal.params) not in taken and not region.objection(proposal.params):
+            return proposal
+        return Random(self.setting).propose(region, seen, pending, rng)

@@ -1,9 +1,11 @@
 """Did the search help: its trials, its parameters' effects, its Pareto front and the LLM's advice."""
 
 import re
+from collections.abc import Sequence
 
-from tunecourt.core.advice import Advice
+from tunecourt.core.advice import ADVICE_FILE, Advice, Revision, Ruling, Span
 from tunecourt.core.record import Plan, RunRecord
+from tunecourt.core.space import SearchSpace
 from tunecourt.report import glossary, wording
 from tunecourt.report.blocks import effect_charts, findings_table, learning_curve
 from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Section, Series, Table, Tone
@@ -21,21 +23,23 @@ def search(record: RunRecord) -> Section:
     blocks: list[Block] = [Paragraph(text + f" {glossary.OBJECTIVE}" * (quantity == "validation J"))]
     blocks += learning_curve(record.trials, plan.goal, quantity, chosen)
     blocks.append(findings_table(wording.raised(record.all_findings, "search-", "space-", "advice-")))
-    blocks.append(Section("What each parameter does", [*effect_charts(record.effects, quantity), space_table(plan)]))
+    space = space_table(plan, record.revisions)
+    blocks.append(Section("What each parameter does", [*effect_charts(record.effects, quantity), space]))
     if record.front:
         blocks.append(_front(record, quantity))
     members = [(str(m.trial), f"{m.trees:,}", wording.configuration(m.params)) for m in record.champion]
     blocks.append(Section("The chosen settings", [Table(("Trial", "Trees", "Settings"), members)]))
-    if plan.advice:
-        blocks.append(advice_section(plan.advice))
+    if plan.advice or record.revisions:
+        blocks.append(advice_section(plan.advice, record.revisions))
     answer = re.sub("`(.*?)`", r"“\1”", verdict.tuning or "") if verdict else wording.SEALED
     tone: Tone = standing(verdict.untuned.gain)[1] if verdict and verdict.untuned else ""
     return Section("Did the search help?", blocks, answer, "" if tone == "warn" else tone)
 
 
-def space_table(plan: Plan) -> Table:
-    rows = [(parameter.name, parameter.describe()) for parameter in plan.regions[-1].parameters]
-    return Table(("Parameter", "Values"), rows, "The space that was searched")
+def space_table(plan: Plan, revisions: Sequence[Revision] = ()) -> Table:
+    region = revisions[-1].region if revisions else plan.regions[-1]
+    rows = [(parameter.name, parameter.describe()) for parameter in region.parameters]
+    return Table(("Parameter", "Values"), rows, "The space that was searched" + ", at the end" * bool(revisions))
 
 
 def _front(record: RunRecord, quantity: str) -> Section:
@@ -62,17 +66,58 @@ def _front(record: RunRecord, quantity: str) -> Section:
     return Section("The trade-off", [Chart(caption, [*map(plot, measures)], None), table])
 
 
-def advice_section(advice: Advice) -> Section:
+def advice_section(advice: Advice | None, revisions: Sequence[Revision] = ()) -> Section:
+    """The opening advice, and each version of the space after it. An adviser's words are quoted, never checked."""
+    written = advice is not None and advice.model == ADVICE_FILE
+    blocks = _opening(advice, written) if advice else []
+    if revisions:
+        blocks.append(Section("At the checkpoints", [block for each in revisions for block in _checkpoint(each)]))
+    return Section("The advice" if written else "The LLM's advice", blocks)
+
+
+def _opening(advice: Advice, written: bool) -> list[Block]:
+    source = f"A language model ({advice.model}) saw column names and aggregates of the development rows, and"
+    text = (
+        f"{ADVICE_FILE.capitalize() if written else source} offered {wording.count(len(advice.rulings), 'item')} of "
+        "advice. Code ruled on each. Its reasons are quoted, not checked."
+    )
+    remarks = [ruling for ruling in advice.rulings if ruling.kind == "critique" and ruling.accepted]
+    blocks: list[Block] = [
+        Paragraph(text),
+        Table(("Critique of the space", "Its remark"), [(ruling.subject, ruling.rationale) for ruling in remarks]),
+        _rulings([ruling for ruling in advice.rulings if ruling not in remarks]),
+    ]
+    if any(ruling.accepted and ruling.kind in ("range", "preference") for ruling in advice.rulings):
+        text = "The search favours preferred values at first, and only while the advice's trials beat the others."
+        blocks += [Paragraph(text, "The space after this advice."), _version(advice.region, advice.preferred)]
+    return blocks
+
+
+def _checkpoint(revision: Revision) -> list[Block]:
+    outcome = "The space changed." if revision.changes else "The space stayed as it was."
+    said = f"The LLM said: “{revision.reason}” " * bool(revision.reason)
+    blocks: list[Block] = [
+        Paragraph(said + outcome, f"After {revision.after_trials} trials."),
+        _rulings(revision.rulings),
+    ]
+    return [*blocks, _version(revision.region, revision.preferred)] if revision.changes else blocks
+
+
+def _rulings(rulings: Sequence[Ruling]) -> Table:
+    measured = any(ruling.evidence for ruling in rulings)
     rows = [
         (
             Cell(ruling.subject, ruling.kind),
             ruling.rationale,
             Cell("accepted", ruling.reason, "good") if ruling.accepted else Cell("rejected", ruling.reason, "bad"),
+            *[ruling.evidence] * measured,
         )
-        for ruling in advice.rulings
+        for ruling in rulings
     ]
-    text = (
-        f"A language model ({advice.model}) saw column names and aggregates of the development rows, and offered "
-        f"{wording.count(len(rows), 'item')} of advice. Code ruled on each. Its reasons are quoted, not checked."
-    )
-    return Section("The LLM's advice", [Paragraph(text), Table(("Item", "The LLM's reason", "Ruling"), rows)])
+    return Table(("Item", "Its reason", "Ruling", *["What was measured"] * measured), rows)
+
+
+def _version(region: SearchSpace, preferred: Sequence[Span]) -> Table:
+    spans = {span.name: span.describe() for span in preferred}
+    rows = [(parameter.name, parameter.describe(), spans.get(parameter.name, "")) for parameter in region.parameters]
+    return Table(("Parameter", "Values", "Preferred"), rows)

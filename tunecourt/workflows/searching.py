@@ -29,7 +29,7 @@ from tunecourt.optimizer.strategy import Setting
 from tunecourt.optimizer.study import Study
 from tunecourt.optimizer.winners import blend, soberly_ranked
 from tunecourt.report.progress import Progress
-from tunecourt.workflows.steering import Checkpoints, course_of, searched_space
+from tunecourt.workflows.steering import Checkpoints, course_of, how_far_it_led, searched_space
 
 _PERIODS_OF_INSTABILITY = 12
 
@@ -60,7 +60,7 @@ def run_search(
     belief = Belief(xgboost_space.prior(), problem.traits, plan.experience)
     setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief)
     checkpoints = Checkpoints.of(plan, client, progress.note) if client else None
-    course = course_of(plan, checkpoints)
+    course = course_of(plan, checkpoints) if plan.advice or checkpoints else None
     footprint = bool(contract.minimize or contract.limit or contract.complexity)
     objective = CrossValidation(problem, _penalties(problem, contract), footprint)
     with closing(Study(study_file, plan.space, plan.goal)) as study, progress.trials(title, plan) as on_trial:
@@ -70,9 +70,10 @@ def run_search(
     objective.release()
 
     if course:
-        course.follow(search.history[:-1])  # a search that was resumed at its end has not passed its checkpoints
+        course.finish(search.history)
     revisions = tuple(course.revisions) if course else ()
-    ranked = soberly_ranked(*searched_space(plan, search.history, revisions), setting)
+    candidates = course.candidates(search.history) if course else search.history
+    ranked = soberly_ranked(*searched_space(plan, candidates, revisions), setting)
     if not (winners := [search.history[trial.number] for trial in ranked]):
         raise InputError(why_none_won(search.history, plan.goal))
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
@@ -82,7 +83,7 @@ def run_search(
     ]
     ranker, champion = freeze(problem, plan, members)
     seconds = round(time.perf_counter() - began - (checkpoints.seconds if checkpoints else 0), 3)
-    findings = checkpoints.findings() if checkpoints else ()
+    findings = (*(checkpoints.findings() if checkpoints else ()), *how_far_it_led(course, len(search.history)))
     return Searched(tuple(search.history), ended, champion, ranker, seconds, revisions, findings)
 
 

@@ -22,8 +22,9 @@ from tunecourt.models import xgboost_space
 from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.course import Course, Reviser
 from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.optimizer.preference import Box
-from tunecourt.optimizer.regions import united
+from tunecourt.optimizer.regions import retold, united
 from tunecourt.optimizer.strategy import Setting
 from tunecourt.report import wording
 from tunecourt.workflows.adviser import Adviser
@@ -135,12 +136,18 @@ class Checkpoints:
         return (Finding(code=code, status="passed", message=message),) if self._answered else ()
 
 
-def course_of(plan: Plan, reviser: Reviser | None) -> Course | None:
-    """None where nobody advises."""
-    if plan.advice is None and reviser is None:
-        return None
+def course_of(plan: Plan, reviser: Reviser | None) -> Course:
     setting = Setting(plan.contract.budget, goal=plan.goal)
     return Course(plan.regions[0], plan.advice, setting, xgboost_space.DEFAULTS, reviser)
+
+
+def how_far_it_led(course: Course | None, trials: int) -> tuple[Finding, ...]:
+    """None where no trial followed advice."""
+    if course is None or not course.led:
+        return ()
+    message = f"Advice led {course.led} of {wording.count(trials, 'trial')}."
+    message += " It was set aside, since its trials were not shown to beat the others." * course.set_aside
+    return (Finding(code="advice-followed", status="passed", message=message),)
 
 
 def searched_space(
@@ -153,12 +160,28 @@ def searched_space(
 
 def checkpoint_questions(client: Client, record: RunRecord) -> None:
     """Put a finished run's checkpoint questions again. Each rests on the answers that the run got, not on new ones."""
-    plan, recorded = record.plan, {revision.after_trials: revision for revision in record.revisions}
+    plan = record.plan
 
-    def ask(situation: Situation) -> Revision | None:
+    def ask(situation: Situation) -> None:
         with suppress(NoAnswer):
             ask_at_checkpoint(client, situation, plan.space, plan.goal, plan.contract.budget)
+
+    _retraced(record, ask)
+
+
+def second_stage(record: RunRecord) -> SearchSpace:
+    """The region around a finished run's best trials. Advice that did not prove itself has no part in it."""
+    region = _retraced(record).proven(record.trials)
+    return narrowed(region, retold(record.trials, region, xgboost_space.DEFAULTS), record.plan.goal)
+
+
+def _retraced(record: RunRecord, at_checkpoint: Callable[[Situation], None] = lambda situation: None) -> Course:
+    recorded = {revision.after_trials: revision for revision in record.revisions}
+
+    def revise(situation: Situation) -> Revision | None:
+        at_checkpoint(situation)
         return recorded.get(len(situation.ranked))
 
-    if course := course_of(plan, ask):
-        course.follow(record.trials[:-1])
+    course = course_of(record.plan, revise)
+    course.finish(record.trials)
+    return course
