@@ -63,25 +63,22 @@ ESTIMATORS = ("SVR, diabetes", "Kernel ridge, diabetes")
 TABLES = {
     table.source: table
     for table in (
-        Table("modeldata/credit_data", "Status", 1000),
-        Table("modeldata/mlc_churn", "churn", 1000),
-        Table("modeldata/stackoverflow", "Salary", 1000),
+        Table("modeldata/cells", "class", 500, "case"),
+        Table("modeldata/wa_churn", "churn", 1000),
+        Table("openintro/email", "spam", 1000, "time"),
+        Table("openintro/yrbss", "gender", 1000),
     )
 }
-WORST_FOR_XGBOOST: dict[str, Spans] = {
-    "worst legal": {
-        "gamma": (1000, 10000),
-        "learning_rate": (0.8, 1),
-        "max_depth": (16, 20),
-        "subsample": (0.05, 0.1),
-    },
-    "worst usual": {
+WORST_FOR_XGBOOST: list[Spans] = [
+    {"gamma": (1000, 10000), "learning_rate": (0.8, 1), "max_depth": (16, 20), "subsample": (0.05, 0.1)},
+    {
         "learning_rate": (0.25, 0.3),
         "min_child_weight": (70, 100),
         "subsample": (0.5, 0.55),
         "colsample_bynode": (0.15, 0.2),
     },
-}
+]
+"""Even seeds get a ruinous corner of the legal space, and odd ones a poor corner of the default region."""
 
 
 def items(spans: Spans) -> list[dict[str, Any]]:
@@ -169,7 +166,8 @@ def table_of(name: str) -> tuple[Any, Any]:
 def on_table(name: str, arm: str, seed: int) -> dict[str, Any]:
     """The folds stay the same, so that scores compare across seeds. The seed moves the search and XGBoost."""
     began, (experiment, plan), client = time.process_time(), table_of(name), None
-    if spans := WORST_FOR_XGBOOST.get(arm):
+    if arm == "worst":
+        spans = WORST_FOR_XGBOOST[seed % 2]
         advice, _ = opening_advice(Adviser(written=all_bad(spans)), experiment, plan.space, plan.regions[0])
         assert advice and all(ruling.accepted for ruling in advice.rulings)
         plan = plan.model_copy(update={"advice": advice, "regions": (*plan.regions, advice.region)})
@@ -214,8 +212,8 @@ def row(name: str, arm: str, without: np.ndarray, advised: np.ndarray) -> tuple[
 
 SUITES: dict[str, tuple[Callable[[str, str, int], dict[str, Any]], list[str], list[str], int]] = {
     "functions": (on_function, [*SYNTHETIC, *ESTIMATORS], ["worst", "anywhere", *NEAR], 8),
-    "tables": (on_table, [*TABLES], [*WORST_FOR_XGBOOST], 10),
-    "tuning": (on_function, [*TUNING], ["worst", "anywhere", *NEAR], 5),
+    "tables": (on_table, [*TABLES], ["worst"], 10),
+    "tuning": (on_function, [*TUNING], ["worst", "anywhere", *NEAR], 3),
 }
 
 

@@ -8,17 +8,19 @@ from tests.tables import advised, finding, timeless, tune
 def test_code_rules_on_every_item_and_the_search_follows_what_it_accepts(customers, llm):
     llm.advise(
         ranges=[("max_depth", 2, 3), ("gamma", 0, 2), ("subsample", 0.5, 7), ("max_dept", 1, 2), ("reg_lambda", 5, 1)],
-        warm_starts=[{"max_depth": 2, "learning_rate": 0.1}, {"max_depth": 9}, {"budget": 500}, {"max_depth": "deep"}],
+        warm_starts=[{"max_depth": 2, "learning_rate": 0.1}, {"max_depth": 19}, {"budget": 500}, {"max_depth": "deep"}],
         suspicions=["noise", "noise", "churn", "id", "nonsense"],
     )
     run = advised(customers, llm, budget=7)
     accepted = [ruling.accepted for ruling in run.record.plan.advice.rulings]
-    assert accepted == [True, True, False, False, False] + [True, False, False, False] + [True] + [False] * 4
+    assert accepted[:9] == [True, True, False, False, False, True, False, False, False]
+    assert [ruling.subject for ruling in run.record.plan.advice.suspicions] == ["noise"]
     trials = run.trials
     assert len(trials) == 7
     assert trials.loc[0, ["origin", "max_depth", "learning_rate"]].tolist() == ["llm", 2, 0.1]
-    assert trials["max_depth"].between(2, 3).all()
-    assert trials["gamma"].between(0, 2).all()
+    assert trials["max_depth"].between(1, 10).all()
+    assert trials["gamma"].dropna().between(0, 2).all()
+    assert [(span.name, span.low, span.high) for span in run.record.plan.advice.preferred] == [("max_depth", 2, 3)]
     assert "noise" in run.result["features"]
     assert run.verdict == "pass"
 

@@ -1,7 +1,8 @@
 """A checkpoint of the search: the LLM reads the trials, and code rules on the ranges that it then asks for."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ from tunecourt.core.trial import Goal, Trial
 from tunecourt.prompts import prompt
 
 _BEST_SHOWN, _OTHERS_SHOWN, _FAILURES_SHOWN = 10, 10, 6
-_MOST_RANGES, _PROTECTED, _LEAST_DROPPED = 3, 3, 2
+_MOST_RANGES, _PROTECTED, _LEVEL = 3, 3, 0.05
 
 
 class Checkpoint(Answer):
@@ -84,15 +85,24 @@ def rule_on_checkpoint(answer: Checkpoint, situation: Situation, bounds: Bounds)
 
 
 def _cut(parameter: Parameter, item: Range, ranked: Sequence[Trial]) -> Parameter:
-    """Less each end that the trials have shown to be poor: several lie beyond it, and none of the better half."""
+    """Less each end that the trials have shown to be poor, from the nearest poor trial outwards."""
     scored = sum(trial.state != "failed" for trial in ranked)
-    values: dict[int, Any] = {rank: t.params[item.name] for rank, t in enumerate(ranked) if item.name in t.params}
-    below = [rank for rank, value in values.items() if value < item.low and parameter.admits(value)]
-    above = [rank for rank, value in values.items() if value > item.high and parameter.admits(value)]
+    tried = {rank: trial.params.get(item.name) for rank, trial in enumerate(ranked)}
+    values: dict[int, Any] = {rank: value for rank, value in tried.items() if parameter.admits(value)}
+    below = {rank: value for rank, value in values.items() if value < item.low}
+    above = {rank: value for rank, value in values.items() if value > item.high}
     if (first := min([*below, *above], default=scored)) < min(_PROTECTED, scored):
         raise Rejected(f"it would drop trial {ranked[first].number}, one of the best")
-    low, high = (
-        asked if len(dropped) >= _LEAST_DROPPED and min(dropped) >= scored / 2 else end
-        for asked, dropped, end in zip((item.low, item.high), (below, above), extent(parameter), strict=True)
-    )
+
+    def shown_poor(dropped: Collection[int]) -> bool:
+        """Whether they are all in the worse half, and so far down that so many trials seldom would be by chance."""
+        count, best = len(dropped), min(dropped, default=0)
+        chance = math.comb(len(ranked) - best, count) / math.comb(len(ranked), count)
+        return count > 1 and best >= scored / 2 and chance <= _LEVEL
+
+    # A whole number or a listed value goes with its trial; of a range of floats, that one point may stay.
+    step = 1.0 if parameter.type == "int" else 1e-9 * parameter.listed
+    low, high = extent(parameter)
+    low = max(below.values()) + step if shown_poor(below) else low
+    high = min(above.values()) - step if shown_poor(above) else high
     return clipped(parameter, low, high) or parameter

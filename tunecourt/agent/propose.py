@@ -10,7 +10,7 @@ from pydantic import FiniteFloat
 from tunecourt.agent.answers import Answer, Name, Sentence, at_most, tidy
 from tunecourt.agent.client import Client
 from tunecourt.agent.rulings import Bounds, Draft, Preference, Range, Rejected, described
-from tunecourt.core.advice import Advice, Briefing, Span
+from tunecourt.core.advice import Advice, Span
 from tunecourt.core.amendment import Amendment, amended, table_of
 from tunecourt.core.space import Params, SearchSpace, Value
 from tunecourt.prompts import prompt
@@ -107,9 +107,3 @@ def _configuration(start: WarmStart, region: SearchSpace, usual: Params) -> Para
     if objection := region.objection(params):
         raise Rejected(objection)
     return {name: region[name].spelling(value) for name, value in params.items()}
-
-
-def advise(client: Client, model: str, briefing: Briefing, usual: Callable[[SearchSpace], Params]) -> Advice:
-    legal, region = SearchSpace.from_tables(briefing.legal_space), SearchSpace.from_tables(briefing.default_region)
-    proposal = ask_for_proposal(client, briefing.model_dump(exclude={"legal_space", "default_region"}), legal, region)
-    return rule_on(proposal, model, Bounds(legal), region, briefing.budget, lambda opened, _: usual(opened))

@@ -31,24 +31,6 @@ class ColumnProfile(Frozen):
     rank_correlation_with_target: float
 
 
-class Briefing(Frozen):
-    """All that leaves the machine. It is computed from development rows, and holds none."""
-
-    target: str
-    target_kind: str
-    positive_share: float | None
-    metric: str
-    split: str
-    rows: int
-    budget: int
-    engine: str
-    columns: tuple[ColumnProfile, ...]
-    columns_not_listed: int
-    already_left_out: tuple[str, ...]
-    legal_space: dict[str, dict[str, Any]]
-    default_region: dict[str, dict[str, Any]]
-
-
 class Ruling(Frozen):
     """One item of advice, and whether code accepted it. `rationale` is the LLM's own text."""
 

@@ -164,22 +164,25 @@ class Course:
         return SearchSpace(parameters=tuple(parameters))
 
     def _seen_from(self, region: SearchSpace, history: Sequence[Trial]) -> list[Trial]:
-        """Advice that never won leaves no trace: the strategy goes on as it would have without it, a trial later."""
-        hidden = self._strays(region, history) | self._fruitless | self._never_won(history)
+        hidden = self._hidden(region, history)
         return retold([trial for trial in history if trial.number not in hidden], region, self._defaults)
 
     def _never_won(self, history: Sequence[Trial]) -> set[int]:
         won = self._outcomes(history)
         return set(self._version.tests) if won is None or not won.any() else set()
 
-    def _strays(self, region: SearchSpace, history: Sequence[Trial]) -> set[int]:
-        """The tests on ground that was given up. They say nothing of this region, and would distort its model."""
+    def _hidden(self, region: SearchSpace, history: Sequence[Trial]) -> set[int]:
+        """Tests on ground that was given up would distort a model of this region.
+
+        And advice that never won leaves no trace: the search goes on as it would have without it, a trial later.
+        """
         tests = (history[number] for number in (*self._version.tests, *self._earlier_tests))
-        return {test.number for test in tests if any(self._is_beyond(region, test, name) for name in test.params)}
+        strays = {test.number for test in tests if any(self._is_beyond(region, test, name) for name in test.params)}
+        return strays | self._fruitless | self._never_won(history)
 
     def candidates(self, history: Sequence[Trial]) -> list[Trial]:
-        """The trials to choose winners from: all but the strays that did poorly."""
-        lost = self._strays(self.proven(history), history) - set(self._leaders(history))
+        """The trials to choose winners from: all but the advice's that came to nothing, unless one of them leads."""
+        lost = self._hidden(self.proven(history), history) - set(self._leaders(history)[:1])
         kept = [trial for trial in history if trial.number not in lost]
         return kept if contenders(kept, self._setting.goal) else list(history)
 

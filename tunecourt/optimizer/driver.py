@@ -36,7 +36,7 @@ def drive(
                 for step in steps:
                     _check(step, goal)
                     trial = search.report(trial.number, step)
-                    if step.final or is_out_of_the_race(trial, search.history, goal):
+                    if step.final or is_out_of_the_race(trial, search.rivals, goal):
                         break
         except InputError:
             raise

@@ -39,6 +39,11 @@ class Search:
         return [trial for trial in self.trials if trial.state != "running"]
 
     @property
+    def rivals(self) -> Sequence[Trial]:
+        """What a running trial is raced against: the history, less the trials of advice that came to nothing."""
+        return self._course.headings(self.history)[0].history if self._course else self.history
+
+    @property
     def seconds(self) -> float:
         return sum(trial.suggestion_seconds + trial.seconds for trial in self.history)
 

@@ -8,7 +8,7 @@ from tunecourt.core.record import Plan, RunRecord
 from tunecourt.core.space import SearchSpace
 from tunecourt.report import glossary, wording
 from tunecourt.report.blocks import effect_charts, findings_table, learning_curve
-from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Section, Series, Table, Tone
+from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Row, Section, Series, Table, Tone
 from tunecourt.report.gains import standing
 from tunecourt.report.wording import figure
 
@@ -105,12 +105,12 @@ def _checkpoint(revision: Revision) -> list[Block]:
 
 def _rulings(rulings: Sequence[Ruling]) -> Table:
     measured = any(ruling.evidence for ruling in rulings)
-    rows = [
+    rows: list[Row] = [
         (
             Cell(ruling.subject, ruling.kind),
             ruling.rationale,
             Cell("accepted", ruling.reason, "good") if ruling.accepted else Cell("rejected", ruling.reason, "bad"),
-            *[ruling.evidence] * measured,
+            *([ruling.evidence] if measured else []),
         )
         for ruling in rulings
     ]

@@ -79,7 +79,7 @@ def run_search(
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
     members = [
         Member(trial=trial.number, params=trial.params, trees=int(trial.measures["trees"]), seed=problem.seed + index)
-        for index, trial in enumerate(winners[:1] if footprint else blend(winners, search.history, plan.goal))
+        for index, trial in enumerate(winners[:1] if footprint else blend(winners, candidates, plan.goal))
     ]
     ranker, champion = freeze(problem, plan, members)
     seconds = round(time.perf_counter() - began - (checkpoints.seconds if checkpoints else 0), 3)
