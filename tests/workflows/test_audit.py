@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -41,6 +42,13 @@ def test_neither_a_copy_of_the_score_nor_a_leak_is_the_baseline():
     done = audit(frame.assign(rank=frame["risk"].rank(ascending=False), left=frame["churn"] == "yes"))
     assert {"rank", "left"} <= set(done.result["excluded"])
     assert done.verdict == "pass"
+
+
+def test_a_score_that_adds_nothing_to_one_coarse_column_does_not_pass():
+    frame = scored().assign(old=lambda f: f["tenure"] > 0).drop(columns=["tenure", "spend"])
+    done = audit(frame.assign(risk=frame["old"] + frame["noise"] / 100))
+    assert "(old)" in done.record.verdict.baselines[0].name
+    assert done.verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("columns", [["churn"], ["churn", "id"], ["churn", "id", "tenure", "spend"]])
@@ -125,6 +133,20 @@ def test_a_model_that_has_gone_stale_fails():
     assert done.verdict == "fail"
     assert finding(done.findings, "drift-features").columns == ("spend",)
     assert finding(done.findings, "holdout-gap").status == "suspect"
+
+
+def test_a_column_that_leaks_only_in_the_new_export_rules_out_a_pass(customers):
+    run, new = tune(customers, budget=1), tables.customers(1000, 1)
+    done = tunecourt.audit(run, new.assign(tenure=new["tenure"] / 9 + 2 * (new["churn"] == "yes")))
+    assert done.verdict == "inconclusive"
+    assert done.record.verdict.reasons[0].startswith("In the new rows: tenure")
+
+
+def test_repeated_entities_cannot_pass_for_independent_rows():
+    frame = scored(400)
+    frame = frame.loc[frame.index.repeat(8)].assign(noise=np.random.default_rng(0).normal(size=3200))
+    assert "--entity id" in audit(frame).record.verdict.reasons[0]
+    assert audit(frame, entity="id").verdict == "pass"
 
 
 def test_the_audit_of_a_run_lists_every_check_and_leaves_a_sealed_holdout_sealed(cli, customers, tmp_path):

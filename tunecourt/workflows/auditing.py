@@ -9,7 +9,6 @@ import pandas as pd
 from tunecourt.audits.baseline import baseline_from_judged_rows
 from tunecourt.audits.holdout import Rows
 from tunecourt.audits.judge import Evidence
-from tunecourt.audits.leakage import copies_of
 from tunecourt.audits.stability import EarlierScore
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
@@ -21,7 +20,7 @@ from tunecourt.core.schema import LeftOut, Schema
 from tunecourt.data.division import LEAST_HOLDOUT_ROWS
 from tunecourt.data.fingerprint import row_keys
 from tunecourt.data.profile import profile_features
-from tunecourt.data.roles import Labelled, directed, labelled_rows, outcome_columns, rule_columns, settle_terms
+from tunecourt.data.roles import Labelled, directed, labelled_rows, outcome_columns, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import stratified_folds
 from tunecourt.data.target import describe_target, infer_target, target_values
@@ -29,11 +28,20 @@ from tunecourt.data.values import blank_out, require_columns, to_numbers
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.learner import Learner, Predicts
 from tunecourt.models.problem import Problem
-from tunecourt.workflows.experiment import _can_score, _candidates, _metric, _rule
 from tunecourt.workflows.run import Run
 from tunecourt.workflows.screening import screen
+from tunecourt.workflows.terms import (
+    can_score,
+    candidate_columns,
+    checked_metric,
+    kept_columns,
+    rule_values,
+    usual_metric,
+)
 
 _FOLDS = 4
+_COPY = 0.985
+"""The agreement of a score with its own deciles, or with any finer copy."""
 
 
 @dataclass(frozen=True)
@@ -62,23 +70,25 @@ def score_case(frame: pd.DataFrame, contract: Contract, score: str) -> Case:
     side, notes = labelled_rows(blank_out(frame, contract.missing), contract, "the table")
     target = infer_target(side.column(contract.target), contract)
     outcomes = _outcomes(side, contract, target)
-    usual = "qini" if contract.treatment else "auc" if target.kind == "two-valued" else "kendall"
     positive = None if contract.order else target.positive
-    contract = contract.model_copy(update={"metric": contract.metric or usual, "positive": positive})
+    contract = contract.model_copy(
+        update={"metric": contract.metric or usual_metric(contract, target), "positive": positive}
+    )
     metric = _judgeable(contract, target, outcomes)
     scores = sign * _scores(side.column(name))
     predicts = _predicts(scores, outcomes, target, metric, name)
 
-    kept = frozenset({name, *contract.keep, *contract.groups, *(column for column, _ in rule_columns(contract, frame))})
-    candidates, set_aside = _candidates(contract, frame)
+    kept = kept_columns(contract, frame) | {name}
+    candidates, set_aside = candidate_columns(contract, frame)
     columns = list(dict.fromkeys([name, *candidates]))
     schema = infer_schema(side.frame, columns, rows=side.rows, categorical=contract.categorical, keep=kept)
     problem = _problem(schema, encode(side.frame, schema, side.rows), outcomes, target, metric)
     findings, leaks = screen(side, contract, target, problem, kept) if schema.columns else ([], {})
+    findings = [each for finding in findings for each in _without_a_split(finding)]
     message = "What the model was trained on is not known. The verdict holds only if it saw none of these rows."
     findings.append(Finding(code="leak-training", status="not-run", message=message))
     problem = problem.without({name, *leaks})
-    copies = dict.fromkeys(copies_of(scores, problem) if problem.schema.columns else (), f"a copy of {name}")
+    copies = dict.fromkeys(_copies_of(scores, problem), f"a copy of {name}")
     problem = problem.without(copies)
     excluded = [LeftOut(column=column, reason=reason) for column, reason in (leaks | copies).items()]
     excluded += [item for item in (*set_aside, *schema.left_out) if item.column != name]
@@ -114,11 +124,14 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
             f"The run's scores are not the predictions that {metric.name} measures. Choose another metric."
         )
 
-    rows, baseline_name, baseline = _with_baseline(side, terms, problem)
+    standing = [finding for finding in record.all_findings if finding.code.startswith(("leak-", "data-"))]
+    standing += _new_leaks(side, terms, target, problem, standing)
+    leaking = {column for finding in standing if finding.status == "failed" for column in finding.columns}
+    rows, baseline_name, baseline = _with_baseline(side, terms, problem.without(leaking))
+    rows = replace(rows, features=features)
     prediction, earlier = ranker.predict(features), None
     if record.verdict and terms.metric == record.plan.contract.metric:
         earlier = EarlierScore(record.verdict.score.value, record.verdict.rows, "on the run's holdout")
-    standing = [finding for finding in record.all_findings if finding.code.startswith(("leak-", "data-"))]
     evidence = Evidence(
         ranker.score(prediction, outcomes.margin, outcomes.cost),
         baseline_name,
@@ -130,6 +143,30 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
     )
     subject, notes = [model.to_bytes() for model in ranker.models], [describe_target(target, terms), *notes]
     return Case(terms, target, side, problem, rows, evidence, subject, notes, record.plan.excluded, training)
+
+
+def _without_a_split(finding: Finding) -> list[Finding]:
+    """An audit splits nothing. There, related rows do their harm by passing for independent ones."""
+    if finding.code not in ("leak-entity", "leak-duplicates"):
+        return [finding]
+    which = f"Rows with the same {finding.columns[0]}" if finding.columns else "Near-duplicate rows"
+    remedy = f"Give --entity {finding.columns[0]}" if finding.columns else "Drop the repeats, or give --entity"
+    message = f"{which} have like outcomes, so intervals that take them for independent are too narrow. {remedy}."
+    return [finding.model_copy(update={"message": message})] * finding.blocks
+
+
+def _new_leaks(
+    side: Labelled, contract: Contract, target: Target, problem: Problem, known: Sequence[Finding]
+) -> list[Finding]:
+    """A column that was honest in training may have been filled in after the outcome in this export."""
+    features = {column.name for column in problem.schema.columns}
+    findings, _ = screen(side, contract, target, replace(problem, folds=()), features)
+    judged = {column for finding in known if finding.status == "failed" for column in finding.columns}
+    return [
+        finding.model_copy(update={"message": f"In the new rows: {finding.message.partition(' Kept ')[0]}"})
+        for finding in findings
+        if finding.blocks and features & set(finding.columns) - judged
+    ]
 
 
 def _fresh(training: Training, features: np.ndarray, outcomes: Outcomes, notes: list[str]) -> np.ndarray:
@@ -156,8 +193,8 @@ def _outcomes(side: Labelled, contract: Contract, target: Target) -> Outcomes:
 def _judgeable(contract: Contract, target: Target, outcomes: Outcomes) -> Metric:
     if len(outcomes) < LEAST_HOLDOUT_ROWS:
         raise InputError(f"The table has {len(outcomes)} usable rows, and the judge needs {LEAST_HOLDOUT_ROWS}.")
-    metric = _metric(contract, target, outcomes, len(outcomes))
-    if not _can_score(metric, outcomes):
+    metric = checked_metric(contract, target, outcomes, len(outcomes))
+    if not can_score(metric, outcomes):
         raise InputError(
             f"These rows have a single outcome or a single arm, so {metric.name} cannot be judged on them."
         )
@@ -192,6 +229,13 @@ def _predicts(scores: np.ndarray, outcomes: Outcomes, target: Target, metric: Me
     return "mean" if on_its_scale and target.reflected_about is None else None
 
 
+def _copies_of(scores: np.ndarray, problem: Problem) -> list[str]:
+    """Its ranks, logits or deciles. A coarser column that the score happens to separate is a fair baseline."""
+    profiles = profile_features(problem.examples.features, problem.examples.levels, scores)
+    features = zip(problem.schema.features, profiles, strict=True)
+    return [feature.column for feature, profile in features if not feature.levels and abs(profile.agreement) >= _COPY]
+
+
 def _is_backwards(outcomes: Outcomes, scores: np.ndarray) -> bool:
     if outcomes.treatment is not None or not np.ptp(scores):
         return False
@@ -203,13 +247,13 @@ def _problem(schema: Schema, features: np.ndarray, outcomes: Outcomes, target: T
     """Its folds only choose the baseline and cost leaks; a table too small for them is its own fold."""
     learner = Learner.suited_to(metric, outcomes, target.kind == "two-valued")
     folds = stratified_folds(outcomes.target, outcomes.entity, _FOLDS, seed=0)
-    if not all(_can_score(metric, outcomes.take(rows)) for fold in folds for rows in fold):
+    if not all(can_score(metric, outcomes.take(rows)) for fold in folds for rows in fold):
         folds = [(np.arange(len(outcomes)),) * 2]
     return replace(Problem.of(schema, features, outcomes, learner, metric), folds=folds)
 
 
 def _with_baseline(side: Labelled, contract: Contract, problem: Problem) -> tuple[Rows, str, np.ndarray]:
-    examples, (rule, _) = problem.examples, _rule(contract, side, side)
+    examples, (rule, _) = problem.examples, rule_values(contract, side, side)
     profiles = profile_features(examples.features, examples.levels, problem.outcomes.target)
     name, scores = baseline_from_judged_rows(problem, profiles, rule, contract.rule)
     return Rows(examples.features, rule.values, problem.outcomes, own_table=True), name, scores

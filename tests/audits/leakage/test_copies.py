@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 
 from tests.audits.leakage.screened import Screened, days
-from tests.tables import experiment
-from tunecourt.audits.leakage import copies_of
 
 
 @pytest.fixture
@@ -38,11 +36,3 @@ def test_excluding_a_harmless_column_a_counter_or_a_date_takes_nothing_with_it(c
     frame["joined"] = days((frame["tenure"] * 200).round())
     frame["year"] = frame["joined"].dt.year
     assert not Screened(frame, exclude=["row", "noise", "id", "joined"]).raised
-
-
-def test_copies_of_any_numbers_can_be_asked_for(incomes):
-    problem = experiment(incomes).problem
-    names = [feature.name for feature in problem.schema.features]
-    values = problem.examples.features[:, names.index("income")]
-    assert copies_of(values, problem) == ["income", "logged", "band", "local_decile"]
-    assert copies_of(np.random.default_rng(0).random(len(values)), problem) == []

@@ -249,3 +249,12 @@ def test_a_dataframe_is_planned_and_run_and_planning_opens_no_holdout(table):
     assert not Path(".tunecourt/ledger.json").exists()
     run = chat.run(quiet=True, no_judge=True)
     assert (len(run.trials), run.record.plan.contract.time) == (2, "date")
+
+
+def test_codes_for_no_answer_are_offered_as_missing(customers):
+    grade = (customers["tenure"] + customers["noise"]).rank(pct=True).mul(5).add(0.99).astype(int)
+    grade[::9], grade[1::13] = 99, 98
+    chat = tunecourt.plan(customers.drop(columns="churn").assign(**{"the grade": grade}), target="the grade")
+    assert chat.opening.question.term == "missing"
+    chat.say("")
+    assert sorted(chat.draft["missing"]["the grade"]) == ["98", "99"]

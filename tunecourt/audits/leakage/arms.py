@@ -17,7 +17,7 @@ _CHANCE, _MOST_LEVELS, _LEAST_UNITS = 0.002, 10, 20
 def check_arms(problem: Problem) -> Iterator[Result]:
     outcomes = problem.outcomes
     if outcomes.treatment is None:
-        yield NotRun("leak-arms", "Without --treatment there are no arms to compare.")
+        yield NotRun("leak-arms")
         return
     most = int(np.clip(_MOST_CELLS // len(problem.schema.columns), 10_000, _MOST_ROWS))
     rows = sample_rows(np.arange(len(outcomes)), most)

@@ -15,7 +15,7 @@ _MOST_CODES, _LEAST_ROWS, _NEAREST = 4, 5, 10
 def check_codes(name: str, values: np.ndarray | None) -> Iterator[Result]:
     """`values` is the target of every row as it was written, or None if it is not a column of numbers."""
     if values is None:
-        yield NotRun("leak-no-answer", "The target holds classes, not numbers among which a code could hide.")
+        yield NotRun("leak-no-answer")
         return
     distinct, counts = np.unique(values, return_counts=True)
     codes = sorted([*_at_end(distinct, counts), *_at_end(distinct[::-1], counts[::-1])])

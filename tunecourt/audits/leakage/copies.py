@@ -5,19 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from tunecourt.audits.leakage.dependence import EXCEPTIONS, FEW_VALUES, correlation, determines, explained
-from tunecourt.audits.leakage.sheet import Column, Leak, Sheet, choose_rows, feature_columns, listed
+from tunecourt.audits.leakage.sheet import Column, Leak, Sheet, listed
 from tunecourt.data.identifiers import is_key
-from tunecourt.models.problem import Problem
 
 _GROUPED_ROWS, _MOST_GROUPS, _MOST_BINS = 3000, 100, 101
 _LEAST_CORRELATION, _LEAST_DESCENTS = 0.6, 50
-
-
-def copies_of(values: np.ndarray, problem: Problem) -> list[str]:
-    """The columns that are copies, recodings or bins of these numbers, which have one entry for each row."""
-    rows = choose_rows(problem)
-    columns = feature_columns(problem, rows)
-    return [column.name for column in _copies(Column("", np.asarray(values, dtype=float)[rows]), columns, columns)]
 
 
 def check_copies(sheet: Sheet, source: Column, settled: Collection[str]) -> Iterator[Leak]:

@@ -49,7 +49,7 @@ class _Docket:
     def __init__(self, kept: Collection[str]) -> None:
         self.kept = kept
         self.leaks: list[Leak] = []
-        self.not_run: dict[str, str] = {}
+        self.not_run: dict[str, str | None] = {}
         self.overtaken: dict[str, list[str]] = {}
 
     def add(self, results: Iterable[Result]) -> None:
@@ -157,7 +157,8 @@ def _acquittals(docket: _Docket) -> Iterable[Finding]:
         if any(leak.code == code for leak in docket.leaks):
             continue
         if code in docket.not_run:
-            yield Finding(code=code, status="not-run", message=docket.not_run[code])
+            if reason := docket.not_run[code]:
+                yield Finding(code=code, status="not-run", message=reason)
         elif names := docket.overtaken.get(code):
             yield Finding(code=code, status="passed", message=f"Apart from {listed(names)}, n{message[1:]}")
         else:

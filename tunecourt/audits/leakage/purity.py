@@ -72,7 +72,7 @@ def _by_gaps(column: Column, target: Column, tried: int) -> Leak | None:
 def check_values(sheet: Sheet) -> Iterator[Result]:
     outcomes, features = _outcomes(sheet.target), sheet.having("feature")
     if not outcomes or len(sheet.rows) < LEAST_ROWS:
-        yield NotRun("leak-value", "No value of the target is common enough for a column's value to imply it.")
+        yield NotRun("leak-value", "There are too few independent rows to judge single values." if outcomes else None)
         return
     tried = len(outcomes) * sum(1 + np.count_nonzero(column.counts >= 5) for column in features)
     bar = math.log(max(tried, 1) / _CHANCE_OF_VALUES)

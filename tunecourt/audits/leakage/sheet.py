@@ -31,8 +31,10 @@ class Leak:
 
 @dataclass(frozen=True)
 class NotRun:
+    """With no `reason`, the check does not apply to such a table, and is not listed."""
+
     code: str
-    reason: str
+    reason: str | None = None
 
 
 Result = Leak | NotRun

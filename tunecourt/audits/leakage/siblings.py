@@ -35,9 +35,7 @@ def check_siblings(
     """`labels` gives a column's codes for every row of the problem, negative where missing."""
     problem = sheet.problem
     if problem.outcomes.time is not None or not problem.folds or not problem.features_outside(out):
-        why = "The split is by time, where entities may recur" if problem.outcomes.time is not None else None
-        for code in ("leak-entity", "leak-duplicates"):
-            yield NotRun(code, f"{why or 'No model is trained on a random split'}, so related rows were not sought.")
+        yield from map(NotRun, ("leak-entity", "leak-duplicates"))  # over time, entities may recur
         return
 
     keyed = None if problem.outcomes.entity is not None else _by_key(sheet, out, kept, labels)

@@ -14,7 +14,8 @@ _FALL, _STANDARD_ERRORS = 0.2, 3.5
 
 def check_dates(sheet: Sheet) -> Iterator[Result]:
     if sheet.time is None or sheet.time.kind != "date":
-        yield NotRun("leak-future", "Without dates in --time, no date can be compared with the moment of ranking.")
+        why = "Without dates in --time, no date can be compared with the moment of ranking."
+        yield NotRun("leak-future", why if any(column.kind == "date" for column in sheet.having("feature")) else None)
         return
     by_day = sheet.time.whole  # a later hour of the same day is then not known to be later
     for column in sheet.having("feature"):
@@ -39,7 +40,7 @@ def check_dates(sheet: Sheet) -> Iterator[Result]:
 def check_recent_labels(name: str, values: np.ndarray, time: np.ndarray | None) -> Iterator[Result]:
     """Whether events, or amounts, dry up at the end. `values` is the target of every row, in its own direction."""
     if time is None:
-        yield NotRun("leak-recent-labels", "Without --time, no label is known to be recent.")
+        yield NotRun("leak-recent-labels")
         return
     moments = time.astype("int64") if time.dtype.kind == "M" else time
     edges = np.unique(np.quantile(moments, np.arange(1, _PERIODS) / _PERIODS, method="lower"))

@@ -1,6 +1,7 @@
 """What is still to be asked, with a suggestion for each, and what an answer means."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -61,9 +62,11 @@ def _target(bench: Bench) -> Question:
 def _about_the_aim(bench: Bench, draft: Draft) -> Iterator[Question]:
     terms, target, found = draft.terms, draft.terms["target"], bench.probe(draft.terms)
     for finding in found.findings:
-        if finding.code == "leak-no-answer" and (code := re.search(r"--missing (.+=\S+)\.$", finding.message)):
+        if finding.code == "leak-no-answer":
+            flags = finding.message[finding.message.index(" --missing ") :].removesuffix(".")
+            codes = ", ".join(shlex.split(flags)[1::2])
             text = f'Does a value of {target} mean "no answer"? Its rows would be dropped.'
-            yield Question(term="missing", text=text, suggestion=code[1], hints=(finding.message.split(". If")[0],))
+            yield Question(term="missing", text=text, suggestion=codes, hints=(finding.message.split(". If")[0],))
     if found.target.kind != "two-valued":
         yield Question(term="first", text=f"Do high or low values of {target} come first?", suggestion="high")
     elif "order" not in terms and not _speaks_for_itself(bench.levels(target)):
