@@ -29,7 +29,7 @@ prior: .venv/with-bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-EXTRAS_dev := [dev,smac]
+EXTRAS_dev := [dev,smac,h2o]
 EXTRAS_bench := [bench]
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python

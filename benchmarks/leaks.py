@@ -68,7 +68,7 @@ def cost(data: Any, terms: dict[str, Any], left_out: list[str]) -> float:
     scores = []
     for problem in (whole, whole.without(left_out)):
         parts = [replace(problem, folds=[fold]) for fold in problem.folds]
-        scores.append(np.mean([part.score(*part.probe()) for part in parts]))
+        scores.append(np.mean([part.score(*part.probe(PROBE)) for part in parts]))
     return float(scores[0] - scores[1])
 
 

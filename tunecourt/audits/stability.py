@@ -14,9 +14,9 @@ from tunecourt.data.profile import sample_rows
 from tunecourt.metrics.concordance import dense_ranks
 from tunecourt.metrics.metric import Metric
 from tunecourt.metrics.top import selected_shares
+from tunecourt.models.engine import Model
 from tunecourt.models.problem import Problem
 from tunecourt.models.threads import side_by_side
-from tunecourt.models.xgboost_engine import Model, Trainer
 
 _REFITS, _REFIT_ROWS = 2, 50_000
 _STEADY = 0.5
@@ -34,8 +34,8 @@ def refits(problem: Problem, member: Member) -> list[Model]:
     def refit(number: int, threads: int) -> Model:
         factors = np.random.default_rng([member.seed, number]).standard_exponential(units.max() + 1)
         examples = replace(problem.examples, weight=outcomes.weights * factors[units])
-        trainer = Trainer(examples, problem.learner, rows, np.arange(0), problem.device)
-        return trainer.fit(member.params, trees, member.seed + number + 1, threads)
+        trainer = replace(problem, examples=examples).trainer(rows)
+        return trainer.fit(member.params | problem.engine.quick, trees, member.seed + number + 1, threads)
 
     return side_by_side(refit, range(_REFITS), len(rows) * len(problem.examples.levels))
 

@@ -20,7 +20,7 @@ from tunecourt.core.trial import Acquisition
 
 Measure = Literal["size", "features", "latency"]
 LLM_TERMS = ("llm", "llm_url", "llm_calls", "llm_tokens", "llm_timeout")
-LOOSE_TERMS = ("data", "holdout", "describe", "advice", *LLM_TERMS[1:])
+LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", *LLM_TERMS[1:])
 """Those that may change when a run is resumed."""
 _DURATION = re.compile(r"(\d*\.?\d+)\s*([smhdw]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -115,7 +115,10 @@ class Contract(Frozen):
     min_score: float | None = _term(None, "Verdict", "X", "The score that a pass must show.")
     group_floor: float | None = _term(None, "Verdict", "X", "The score that no group may be shown to miss.")
 
-    engine: Literal["xgboost"] = _term("xgboost", "Search", "NAME", "The model family.")
+    engine: Literal["xgboost", "ebm", "h2o"] = _term("xgboost", "Search", "xgboost|ebm|h2o", "The model family.")
+    monotone: Annotated[dict[str, Literal["up", "down"]], BeforeValidator(lambda value: dict(_pairs(value)))] = _term(
+        {}, "Search", "COL=up|down*", "The score may only rise, or only fall, as this column rises."
+    )
     strategy: Text = _term("bo", "Search", "NAME", "bo, random, grid, sobol, lhs, tpe, gp or smac.")
     acquisition: Acquisition = _term("logei", "Search", "NAME", "For bo: logei, nei (noisy), pi or ucb.")
     space: dict[str, dict[str, Any]] | None = _term(None, "Search", "FILE", "A space of your own, in TOML.")
@@ -149,6 +152,8 @@ class Contract(Frozen):
     advice: Text | None = _term(None, "Adviser", "FILE", "Advice from a person or any chat assistant, in JSON.")
 
     device: str = _term("cpu", "Running", "cpu|cuda", "Where XGBoost trains.", pattern=r"^(cpu|cuda(:\d+)?)$")
+
+    h2o_url: Text | None = _term(None, "Running", "URL", "For --engine h2o: a cluster of your own to join.")
 
     @classmethod
     def from_terms(cls, terms: Mapping[str, Any]) -> Self:
@@ -184,14 +189,14 @@ class Contract(Frozen):
     def _is_a_space(cls, tables: dict[str, Any] | None) -> dict[str, Any] | None:
         return None if tables is None else SearchSpace.from_tables(tables).to_tables()
 
-    @field_validator("llm_url")
+    @field_validator("llm_url", "h2o_url")
     @classmethod
     def _holds_no_secret(cls, url: str | None) -> str | None:
         parts = urlsplit(url or "http://unset")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("give a URL such as http://localhost:8080/v1")
         if parts.username or parts.password or parts.query:
-            raise ValueError("the URL is saved with the run, so it may hold no login or query. Use OPENAI_API_KEY")
+            raise ValueError("the URL is saved with the run, so it may hold no login or query")
         return url
 
     @model_validator(mode="after")

@@ -55,7 +55,8 @@ def settle_terms(contract: Contract, frame: pd.DataFrame) -> Contract:
         if isinstance(value, str) and value not in frame.columns and np.isfinite(pd.to_numeric(value, errors="coerce")):
             settled[term] = float(value)
     contract = contract.model_copy(update=settled)
-    choices = {term: list(getattr(contract, term)) for term in ("exclude", "keep", "feature", "categorical", "missing")}
+    of_columns = ("exclude", "keep", "feature", "categorical", "missing", "monotone")
+    choices = {term: list(getattr(contract, term)) for term in of_columns}
     named = outcome_columns(contract, frame)
     check_columns(named | choices, frame, "the table")
     for term, columns in (named | choices).items():

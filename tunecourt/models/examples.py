@@ -23,6 +23,9 @@ class Examples:
     label: np.ndarray
     weight: np.ndarray | None = None
     entity: np.ndarray | None = None
+    time: np.ndarray | None = None
+    monotone: tuple[int, ...] = ()
+    """By column: 1 where the prediction may only rise with it, -1 where it may only fall. Empty for no constraint."""
 
     @property
     def categorical(self) -> list[bool]:
@@ -33,7 +36,8 @@ class Examples:
         return [column for column, count in enumerate(self.levels) if count > NATIVE_LEVELS]
 
     def select(self, columns: list[int]) -> "Examples":
-        return replace(self, features=select(self.features, columns), levels=tuple(self.levels[c] for c in columns))
+        levels, monotone = (tuple(each[c] for c in columns) if each else () for each in (self.levels, self.monotone))
+        return replace(self, features=select(self.features, columns), levels=levels, monotone=monotone)
 
     def level_means(self, rows: np.ndarray) -> LevelMeans:
         return {column: self._means(column, rows).tolist() for column in self._wide}

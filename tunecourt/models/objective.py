@@ -8,9 +8,9 @@ import numpy as np
 from tunecourt.core.space import Params
 from tunecourt.core.trial import Step
 from tunecourt.data.split import Fold
+from tunecourt.models.engine import Trainer
 from tunecourt.models.problem import Problem
 from tunecourt.models.threads import cores, side_by_side
-from tunecourt.models.xgboost_engine import Trainer
 
 _FOLDS_A_STEP = 2
 _SMALLEST_SAMPLE = 10_000
@@ -87,8 +87,7 @@ class CrossValidation:
     def _validate(self, job: tuple[Params, int, float], threads: int) -> _Fit:
         (params, fold, share), problem = job, self._problem
         if (fold, share) not in self._trainers:
-            rows = self._rows(fold, share)
-            self._trainers[fold, share] = Trainer(problem.examples, problem.learner, *rows, problem.device)
+            self._trainers[fold, share] = problem.trainer(*self._rows(fold, share))
         trainer = self._trainers[fold, share]
         model, prediction = trainer.validate(params, problem.seed, threads)
         # More rows bear more trees: this is the count for a fit on every development row.

@@ -1,7 +1,7 @@
 """The development rows, and how a model of them is trained and scored."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,12 @@ from tunecourt.core.space import Params
 from tunecourt.data.profile import sample_rows
 from tunecourt.data.split import Fold
 from tunecourt.metrics.metric import Metric
+from tunecourt.models.engine import Engine, Model, Trainer
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner, expected_profit
 from tunecourt.models.ranker import column_shares
 from tunecourt.models.threads import side_by_side
-from tunecourt.models.xgboost_engine import Model, Trainer
+from tunecourt.models.xgboost_engine import XGBoost
 from tunecourt.models.xgboost_space import PROBE
 
 _PROBE_ROWS = 20_000
@@ -32,7 +33,7 @@ class Problem:
     metric: Metric
     folds: Sequence[Fold]
     seed: int = 0
-    device: str = "cpu"
+    engine: Engine = field(default_factory=XGBoost)
 
     @classmethod
     def of(
@@ -41,7 +42,7 @@ class Problem:
         """With no folds yet."""
         levels = tuple(feature.levels for feature in schema.features)
         weight = None if outcomes.weight is None else outcomes.weights
-        examples = Examples(features, levels, learner.label(outcomes), weight, outcomes.entity)
+        examples = Examples(features, levels, learner.label(outcomes), weight, outcomes.entity, outcomes.time)
         return cls(schema, examples, outcomes, learner, metric, folds=())
 
     @cached_property
@@ -85,7 +86,12 @@ class Problem:
         """The share of a fold's training rows that a probe sees."""
         return min(1.0, _PROBE_ROWS / len(self.folds[0][0]))
 
-    def probe(self, params: Params = PROBE) -> tuple[np.ndarray, np.ndarray]:
+    def trainer(self, rows: np.ndarray, validation: np.ndarray | None = None) -> Trainer:
+        return self.engine.trainer(
+            self.examples, self.learner, rows, np.arange(0) if validation is None else validation
+        )
+
+    def probe(self, params: Params) -> tuple[np.ndarray, np.ndarray]:
         """Validation rows and their predictions, from one quick fit that is no trial and can win nothing."""
         return self._probe(params)[:2]
 
@@ -94,17 +100,17 @@ class Problem:
 
     @cached_property
     def _usual_probe(self) -> tuple[np.ndarray, np.ndarray, Model]:
-        return self._probe(PROBE)
+        """By native XGBoost, whatever the engine: it is the quickest, and the priors' traits were measured with it."""
+        return replace(self, engine=XGBoost())._probe(PROBE)
 
     def _probe(self, params: Params) -> tuple[np.ndarray, np.ndarray, Model]:
         training, validation = (sample_rows(rows, _PROBE_ROWS) for rows in self.folds[0])
-        trainer = Trainer(self.examples, self.learner, training, validation, self.device)
-        model, prediction = trainer.validate(params, self.seed, threads=1)
+        model, prediction = self.trainer(training, validation).validate(params, self.seed, threads=1)
         return validation, prediction, model
 
     def fit(self, members: Sequence[Member]) -> tuple[Model, ...]:
         """Each member, trained on all the rows."""
-        trainer = Trainer(self.examples, self.learner, np.arange(len(self.outcomes)), np.arange(0), self.device)
+        trainer = self.trainer(np.arange(len(self.outcomes)))
 
         def fit(member: Member, threads: int) -> Model:
             return trainer.fit(member.params, member.trees, member.seed, threads)

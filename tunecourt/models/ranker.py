@@ -12,8 +12,8 @@ from tunecourt.data.roles import money
 from tunecourt.data.schema import encode
 from tunecourt.data.values import blank_out, require_columns
 from tunecourt.metrics.metric import top_share
+from tunecourt.models.engine import Engine, Model, engine_named
 from tunecourt.models.learner import Predicts, expected_profit
-from tunecourt.models.xgboost_engine import Model
 
 _RECIPE_FILE = "ranker.json"
 _OUTPUTS = ("score", "rank", "probability", "expected_profit", "selected")
@@ -34,6 +34,7 @@ class Recipe(Frozen):
     """All of a Ranker but its models."""
 
     inputs: Schema
+    engine: str = "xgboost"
     predicts: Predicts
     by_profit: bool = False
     margin: float | str | None = None
@@ -85,11 +86,17 @@ class Ranker:
         return ranked
 
     def to_files(self) -> dict[str, bytes]:
-        """JSON and UBJSON only: opening them runs no code."""
-        boosters = {f"xgboost-{index}.ubj": model.to_bytes() for index, model in enumerate(self.models)}
-        return {**boosters, _RECIPE_FILE: self.recipe.model_dump_json(indent=1).encode()}
+        engine = engine_named(self.recipe.engine)
+        saved = {_file_name(engine, index): model.to_bytes() for index, model in enumerate(self.models)}
+        return {**saved, _RECIPE_FILE: self.recipe.model_dump_json(indent=1).encode()}
 
     @classmethod
-    def from_files(cls, files: Mapping[str, bytes]) -> "Ranker":
+    def from_files(cls, files: Mapping[str, bytes], trusted: bool = False) -> "Ranker":
+        """Opening the files runs no code, unless they are `trusted`."""
         recipe = Recipe.model_validate_json(files[_RECIPE_FILE])
-        return cls(recipe, tuple(Model.from_bytes(files[f"xgboost-{index}.ubj"]) for index in range(recipe.models)))
+        engine = engine_named(recipe.engine)
+        return cls(recipe, tuple(engine.load(files[_file_name(engine, n)], trusted) for n in range(recipe.models)))
+
+
+def _file_name(engine: Engine, index: int) -> str:
+    return f"{engine.name}-{index}.{engine.suffix}"

@@ -11,7 +11,10 @@ import numpy as np
 import xgboost
 
 from tunecourt.core.errors import InputError
-from tunecourt.core.space import Params
+from tunecourt.core.prior import Prior
+from tunecourt.core.space import Params, SearchSpace
+from tunecourt.models import xgboost_space
+from tunecourt.models.engine import Engine
 from tunecourt.models.examples import Examples, LevelMeans, with_level_means
 from tunecourt.models.learner import Learner
 from tunecourt.models.xgboost_space import DEFAULTS
@@ -23,7 +26,7 @@ _LEAST_PROGRESS = 1e-4
 """A check that lowers the loss by less than this share of it does not renew the patience."""
 
 
-def check_device(device: str) -> None:
+def _check_device(device: str) -> None:
     """XGBoost falls back to the CPU with a warning, which would make a run's record untrue."""
     if device == "cpu":
         return
@@ -50,6 +53,14 @@ class Model:
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self.booster.inplace_predict(with_level_means(features, self.level_means)).astype(np.float64)
+
+    def contributions(self, features: np.ndarray) -> np.ndarray:
+        """TreeSHAP."""
+        types = self.booster.feature_types
+        matrix = xgboost.DMatrix(
+            with_level_means(features, self.level_means), feature_types=types, enable_categorical=True
+        )
+        return self.booster.predict(matrix, pred_contribs=True, validate_features=False)[:, :-1].astype(np.float64)
 
     def first(self, trees: int) -> "Model":
         return Model(self.booster[:trees], self.level_means)
@@ -124,6 +135,8 @@ class Trainer:
         settings = {**DEFAULTS, **params, **self._loss(), "seed": seed, "nthread": threads, "device": self._device}
         with self._building:
             matrices = self._prepare(params, threads)
+        if any(self._examples.monotone):
+            settings["monotone_constraints"] = f"({','.join(map(str, self._examples.monotone))})"
         return xgboost.Booster(settings, matrices), matrices
 
     def _loss(self) -> Params:
@@ -159,3 +172,30 @@ class Trainer:
                     xgboost.QuantileDMatrix(features, ref=training, **described(self.validation))
                 )
         return self._matrices[bins]
+
+
+class XGBoost(Engine):
+    name, suffix, libraries = "xgboost", "ubj", ("xgboost",)
+    legal, defaults, untuned_trees = xgboost_space.LEGAL, DEFAULTS, xgboost_space.UNTUNED_TREES
+
+    @property
+    def _device(self) -> str:
+        return self.contract.device if self.contract else "cpu"
+
+    def check(self) -> None:
+        _check_device(self._device)
+
+    def region_for(self, levels: tuple[int, ...]) -> SearchSpace:
+        return xgboost_space.region_for(levels)
+
+    def checked(self, space: SearchSpace) -> SearchSpace:
+        return xgboost_space.checked(space)
+
+    def prior(self) -> Prior:
+        return xgboost_space.prior()
+
+    def trainer(self, examples: Examples, learner: Learner, rows: np.ndarray, validation: np.ndarray) -> Trainer:
+        return Trainer(examples, learner, rows, validation, self._device)
+
+    def load(self, saved: bytes, trusted: bool = False) -> Model:
+        return Model.from_bytes(saved)

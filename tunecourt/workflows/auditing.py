@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,14 @@ def score_case(frame: pd.DataFrame, contract: Contract, score: str) -> Case:
 def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
     record, ranker, training, target = run.record, run.ranker, run.training, run.record.plan.target
     codes = {name: values for name, values in contract.missing.items() if name in frame.columns}
-    unused = {"exclude": (), "keep": (), "feature": (), "horizon": None, "outcome_time": None}
+    unused: dict[str, Any] = {
+        "exclude": (),
+        "keep": (),
+        "feature": (),
+        "horizon": None,
+        "outcome_time": None,
+        "monotone": {},
+    }
     categorical = tuple(name for name in contract.categorical if name in frame.columns)
     terms = settle_terms(contract.model_copy(update={**unused, "missing": codes, "categorical": categorical}), frame)
     schema = ranker.recipe.inputs

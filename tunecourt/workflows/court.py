@@ -22,8 +22,8 @@ _TERMS_OF_A_LOOK |= {"min_gain", "min_score", "group_floor"}
 _LIBRARIES = ("tunecourt", "xgboost", "optuna", "botorch", "numpy", "pandas")
 
 
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+def versions(*more: str) -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in (*_LIBRARIES, *more)}}
 
 
 def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: Iterable[bytes]) -> tuple[Rows, int]:

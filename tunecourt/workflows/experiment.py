@@ -20,10 +20,10 @@ from tunecourt.data.roles import Labelled, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import Timeline, default_folds
 from tunecourt.data.target import describe_target, infer_target, target_values
+from tunecourt.models.engine import engine_of
 from tunecourt.models.examples import select
 from tunecourt.models.learner import Learner
 from tunecourt.models.problem import Problem
-from tunecourt.models.xgboost_engine import check_device
 from tunecourt.workflows.request import Request
 from tunecourt.workflows.screening import screen
 from tunecourt.workflows.terms import (
@@ -32,6 +32,7 @@ from tunecourt.workflows.terms import (
     checked_metric,
     kept_columns,
     rule_values,
+    under_terms,
     usual_metric,
 )
 
@@ -64,7 +65,7 @@ class Experiment:
 
 def prepare(request: Request) -> Experiment:
     """Raises for bad input before anything is trained or written."""
-    check_device(request.contract.device)
+    engine_of(request.contract).check()
     frame = read_table(request.data)
     own_table = None if request.holdout is None else read_table(request.holdout)
     contract = settle_terms(request.contract, frame)
@@ -97,7 +98,7 @@ def prepare(request: Request) -> Experiment:
     schema = _schema(development, candidates, contract, kept)
     features = encode(development.frame, schema, development.rows)
     problem = Problem.of(schema, features, outcomes, Learner.suited_to(metric, outcomes, two_valued), metric)
-    problem = _with_folds(replace(problem, seed=contract.seed, device=contract.device), development.timeline, contract)
+    problem = _with_folds(under_terms(problem, contract), development.timeline, contract)
     if contract.instability and contract.instability_over == "folds" and len(problem.folds) < 2:
         raise InputError("--instability over folds needs at least two. Raise --folds, or give --instability-over.")
     rule, sealed_rule = rule_values(contract, development, holdout)

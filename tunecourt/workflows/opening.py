@@ -105,7 +105,7 @@ def opened(
     ground = ground_for(experiment) if is_new else None
     asks_llm = adviser.client is not None and adviser.written is None
     fresh = _planned(wanted, ground, adviser, progress, ask) if ground and not asks_llm else None
-    with folder.locked():
+    with folder.locked(), experiment.problem.engine.running():
         if (plan := folder.plan()) is None:
             experiment, plan = fresh or _planned(wanted, ground or ground_for(experiment), adviser, progress, ask)
             folder.write_plan(plan)

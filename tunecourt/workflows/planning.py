@@ -13,7 +13,6 @@ from tunecourt.core.record import Experience, Plan
 from tunecourt.core.reviews import SpaceReview
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Limit
-from tunecourt.models import xgboost_space
 from tunecourt.optimizer.designs import grid
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.store.folder import RunFolder
@@ -32,12 +31,12 @@ class Ground:
 
 
 def ground_for(experiment: Experiment) -> Ground:
-    contract = experiment.contract
-    space, region = xgboost_space.LEGAL, xgboost_space.region_for(experiment.problem.examples.levels)
+    contract, engine = experiment.contract, experiment.problem.engine
+    space, region = engine.legal, engine.region_for(experiment.problem.examples.levels)
     sources = dict.fromkeys(filter(None, (contract.narrow, *contract.warm_start)))
     earlier = [RunFolder.at(source).finished() for source in sources]
     if contract.space:
-        space = region = xgboost_space.checked(SearchSpace.from_tables(contract.space))
+        space = region = engine.checked(SearchSpace.from_tables(contract.space))
     elif contract.narrow:
         space, region = earlier[0].plan.space, earlier[0].plan.regions[-1]
     for source, run in zip(sources, earlier, strict=True):

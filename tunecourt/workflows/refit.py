@@ -1,7 +1,6 @@
 """The judged configuration, trained on all rows."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +21,7 @@ from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.request import Table
 from tunecourt.workflows.run import Run, load
 from tunecourt.workflows.searching import freeze
+from tunecourt.workflows.terms import under_terms
 from tunecourt.workflows.tune import publish
 
 
@@ -98,4 +98,4 @@ def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
     metric = Metric.parse(contract.metric or "", plan.split.holdout_rows)
     learner = Learner.suited_to(metric, outcomes, plan.target.kind == "two-valued")
     problem = Problem.of(schema, encode(rows.frame, schema, rows.rows), outcomes, learner, metric)
-    return replace(problem, device=contract.device)
+    return under_terms(problem, plan.contract)

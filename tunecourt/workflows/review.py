@@ -144,7 +144,7 @@ def _of_experiment(request: Request, given: SpaceReview | None, source: Any, out
 def _budget(experiment: Experiment, plan: Plan, baseline: Baseline) -> Budget:
     contract, problem = experiment.contract, experiment.problem
     began = time.perf_counter()
-    rows, prediction = problem.probe(portfolio(xgboost_space.prior(), Cube(plan.regions[-1]))[0])
+    rows, prediction = problem.probe(portfolio(problem.engine.prior(), Cube(plan.regions[-1]))[0])
     fit_seconds = (time.perf_counter() - began) / problem.probe_share
     outcomes = problem.outcomes.take(rows)
     rankings = (

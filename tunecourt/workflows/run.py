@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 class Run:
     path: Path
     record: RunRecord
+    trust_model: bool = False
 
     @property
     def verdict(self) -> str | None:
@@ -72,7 +73,9 @@ class Run:
     @cached_property
     def ranker(self) -> Ranker:
         try:
-            return Ranker.from_files(RunFolder(self.path).model_files())
+            return Ranker.from_files(RunFolder(self.path).model_files(), self.trust_model)
+        except InputError:
+            raise
         except (KeyError, ValueError, OSError) as error:
             raise InputError(f"The model in {self.path / 'model'} is incomplete or damaged. Restore it.") from error
 

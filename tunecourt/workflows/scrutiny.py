@@ -16,7 +16,7 @@ from tunecourt.core.record import Plan
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.survey import Landscape, Survey
 from tunecourt.core.trial import Ending, Goal, Step, Trial
-from tunecourt.models import xgboost_space
+from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.effects import landscape, scores
 from tunecourt.optimizer.standings import contenders
@@ -117,7 +117,7 @@ def scrutinise_run(plan: Plan, trials: Sequence[Trial], ended: Ending, revisions
     region holds parameters that matter on some tables only, so idle ones are reported for the user's own space alone.
     """
     space, trials = searched_space(plan, trials, revisions)
-    found = scrutinise(space, trials, plan.goal, legal=xgboost_space.LEGAL, negligible=NEGLIGIBLE_IN_A_RUN)
+    found = scrutinise(space, trials, plan.goal, legal=engine_of(plan.contract).legal, negligible=NEGLIGIBLE_IN_A_RUN)
     unwanted = {"space-scale"} if plan.contract.space else {"space-scale", "search-idle"}
     findings = [finding for finding in found.findings if finding.code not in unwanted]
     if not found.effects:

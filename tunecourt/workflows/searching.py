@@ -15,11 +15,10 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Member, Plan
 from tunecourt.core.trial import Ending, Goal, Trial
-from tunecourt.models import xgboost_space
+from tunecourt.models.engine import Model
 from tunecourt.models.objective import CrossValidation, Penalties
 from tunecourt.models.problem import Problem
 from tunecourt.models.ranker import Ranker, Recipe
-from tunecourt.models.xgboost_engine import Model
 from tunecourt.optimizer.belief import Belief
 from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.search import Search
@@ -57,7 +56,7 @@ def run_search(
 ) -> Searched:
     """With a `client`, its LLM reads the trials at each checkpoint. Waiting for it is no search time."""
     contract, region, began = plan.contract, plan.regions[-1], time.perf_counter()
-    belief = Belief(xgboost_space.prior(), problem.traits, plan.experience)
+    belief = Belief(problem.engine.prior(), problem.traits, plan.experience)
     setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief)
     checkpoints = Checkpoints.of(plan, client, progress.note) if client else None
     course = course_of(plan, checkpoints) if plan.advice or checkpoints else None
@@ -77,9 +76,10 @@ def run_search(
     if not (winners := [search.history[trial.number] for trial in ranked]):
         raise InputError(why_none_won(search.history, plan.goal))
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
+    alone = footprint or not problem.engine.blends
     members = [
         Member(trial=trial.number, params=trial.params, trees=int(trial.measures["trees"]), seed=problem.seed + index)
-        for index, trial in enumerate(winners[:1] if footprint else blend(winners, candidates, plan.goal))
+        for index, trial in enumerate(winners[:1] if alone else blend(winners, candidates, plan.goal))
     ]
     ranker, champion = freeze(problem, plan, members)
     seconds = round(time.perf_counter() - began - (checkpoints.seconds if checkpoints else 0), 3)
@@ -97,6 +97,7 @@ def freeze(problem: Problem, plan: Plan, members: Sequence[Member]) -> tuple[Ran
 def _ranker(problem: Problem, contract: Contract, models: Sequence[Model]) -> Ranker:
     recipe = Recipe(
         inputs=problem.schema,
+        engine=problem.engine.name,
         predicts=problem.learner.predicts,
         by_profit=problem.metric.family == "profit",
         models=len(models),
@@ -106,8 +107,8 @@ def _ranker(problem: Problem, contract: Contract, models: Sequence[Model]) -> Ra
 
 
 def untuned_ranker(problem: Problem, contract: Contract) -> Ranker:
-    """XGBoost's defaults, on the same columns and label."""
-    member = Member(trial=-1, params={}, trees=xgboost_space.UNTUNED_TREES, seed=problem.seed)
+    """The engine's defaults, on the same columns and label."""
+    member = Member(trial=-1, params=problem.engine.quick, trees=problem.engine.untuned_trees, seed=problem.seed)
     return _ranker(problem, contract, problem.fit([member]))
 
 

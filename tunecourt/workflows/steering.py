@@ -18,7 +18,7 @@ from tunecourt.core.finding import Finding
 from tunecourt.core.record import Plan, RunRecord
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Goal, Trial
-from tunecourt.models import xgboost_space
+from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.course import Course, Reviser
 from tunecourt.optimizer.cube import Cube
@@ -35,7 +35,7 @@ def opening_advice(
     adviser: Adviser, experiment: Experiment, space: SearchSpace, region: SearchSpace
 ) -> tuple[Advice | None, Finding]:
     """From the written advice if there is any, else from the LLM. `space` is the legal bound."""
-    name = adviser.name
+    name, engine = adviser.name, experiment.problem.engine
     subject = name.capitalize() if name == ADVICE_FILE else name
 
     def finding(status: Any, text: str) -> Finding:
@@ -55,10 +55,10 @@ def opening_advice(
             return None, finding("not-run", f"gave no advice on the space: {why}. The search starts without it.")
 
     def usual(opened: SearchSpace, preferred: Sequence[Span]) -> Params:
-        first = portfolio(xgboost_space.prior(), Cube(region))[0]
-        return Box(Cube(opened), preferred).nearest(xgboost_space.DEFAULTS | first)
+        first = portfolio(engine.prior(), Cube(region))[0]
+        return Box(Cube(opened), preferred).nearest(engine.defaults | first)
 
-    advice = rule_on(proposal, name, Bounds(space, xgboost_space.DEFAULTS), region, experiment.contract.budget, usual)
+    advice = rule_on(proposal, name, Bounds(space, engine.defaults), region, experiment.contract.budget, usual)
     items, accepted = wording.count(len(advice.rulings), "item"), sum(ruling.accepted for ruling in advice.rulings)
     return advice, finding("passed", f"offered {items} of advice on the space; code accepted {accepted}.")
 
@@ -105,7 +105,7 @@ class Checkpoints:
 
     @classmethod
     def of(cls, plan: Plan, client: Client, note: Callable[[str], None] = lambda text: None) -> "Checkpoints":
-        return cls(client, Bounds(plan.space, xgboost_space.DEFAULTS), plan.goal, plan.contract.budget, note)
+        return cls(client, Bounds(plan.space, engine_of(plan.contract).defaults), plan.goal, plan.contract.budget, note)
 
     def __call__(self, situation: Situation) -> Revision | None:
         began, count = time.perf_counter(), len(situation.ranked)
@@ -138,7 +138,7 @@ class Checkpoints:
 
 def course_of(plan: Plan, reviser: Reviser | None) -> Course:
     setting = Setting(plan.contract.budget, goal=plan.goal)
-    return Course(plan.regions[0], plan.advice, setting, xgboost_space.DEFAULTS, reviser)
+    return Course(plan.regions[0], plan.advice, setting, engine_of(plan.contract).defaults, reviser)
 
 
 def how_far_it_led(course: Course | None, trials: int) -> tuple[Finding, ...]:
@@ -155,7 +155,7 @@ def searched_space(
 ) -> tuple[SearchSpace, Sequence[Trial]]:
     """One space that holds all of a search's trials, however its region changed, and the trials in its terms."""
     regions = [*plan.regions, *(revision.region for revision in revisions)]
-    return united(regions, trials, xgboost_space.DEFAULTS) if regions[1:] else (regions[0], trials)
+    return united(regions, trials, engine_of(plan.contract).defaults) if regions[1:] else (regions[0], trials)
 
 
 def checkpoint_questions(client: Client, record: RunRecord) -> None:
@@ -172,7 +172,7 @@ def checkpoint_questions(client: Client, record: RunRecord) -> None:
 def second_stage(record: RunRecord) -> SearchSpace:
     """The region around a finished run's best trials. Advice that did not prove itself has no part in it."""
     region = _retraced(record).proven(record.trials)
-    return narrowed(region, retold(record.trials, region, xgboost_space.DEFAULTS), record.plan.goal)
+    return narrowed(region, retold(record.trials, region, engine_of(record.plan.contract).defaults), record.plan.goal)
 
 
 def _retraced(record: RunRecord, at_checkpoint: Callable[[Situation], None] = lambda situation: None) -> Course:

@@ -1,5 +1,7 @@
 """What a contract's terms come to on a table: its metric, its candidate columns and its rule."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,8 @@ from tunecourt.core.schema import LeftOut
 from tunecourt.data.roles import Labelled, outcome_columns, rule_columns
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.metrics.metric import Metric
+from tunecourt.models.engine import engine_of
+from tunecourt.models.problem import Problem
 
 _NEVER_FEATURES = {"weight": "weight", "outcome_time": "outcome time", "treatment": "treatment"}
 _FEATURES_IF_KEPT = {"time": "time", "entity": "entity"}
@@ -78,3 +82,18 @@ def can_score(metric: Metric, outcomes: Outcomes) -> bool:
     if not len(outcomes) or not np.ptp(outcomes.target):
         return False
     return bool(np.isfinite(metric(outcomes, np.zeros(len(outcomes)))))
+
+
+def under_terms(problem: Problem, contract: Contract) -> Problem:
+    """With the contract's engine, seed and monotone constraints."""
+    ends = {column: 1 if end == "up" else -1 for column, end in contract.monotone.items()}
+    kinds = {column.name: column.kind for column in problem.schema.columns}
+    for column in ends:
+        if kinds.get(column) not in ("number", "boolean"):
+            what = f"holds {kinds[column]} values" if column in kinds else "is no feature"
+            raise InputError(f"--monotone needs a feature of numbers, and {column!r} {what}.")
+    if ends and contract.treatment:
+        raise InputError("--monotone constrains an outcome, and cannot constrain an effect. Drop it or --treatment.")
+    monotone = tuple(ends.get(feature.column, 0) for feature in problem.schema.features) if ends else ()
+    examples = replace(problem.examples, monotone=monotone)
+    return replace(problem, examples=examples, seed=contract.seed, engine=engine_of(contract))

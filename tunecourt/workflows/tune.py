@@ -96,7 +96,7 @@ def _search(run: Opened, strategy: Any, progress: Progress) -> tuple[RunRecord, 
         usage=client and client.usage,
         effects=scrutiny.effects,
         search_seconds=searched.seconds,
-        versions=versions(),
+        versions=versions(*experiment.problem.engine.libraries),
     )
     return record, searched.ranker
 
