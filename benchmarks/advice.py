@@ -212,7 +212,7 @@ def row(name: str, arm: str, without: np.ndarray, advised: np.ndarray) -> tuple[
 
 SUITES: dict[str, tuple[Callable[[str, str, int], dict[str, Any]], list[str], list[str], int]] = {
     "functions": (on_function, [*SYNTHETIC, *ESTIMATORS], ["worst", "anywhere", *NEAR], 8),
-    "tables": (on_table, [*TABLES], ["worst"], 10),
+    "tables": (on_table, [*TABLES], ["worst"], 8),
     "tuning": (on_function, [*TUNING], ["worst", "anywhere", *NEAR], 3),
 }
 

@@ -146,7 +146,7 @@ def how_far_it_led(course: Course | None, trials: int) -> tuple[Finding, ...]:
     if course is None or not course.led:
         return ()
     message = f"Advice led {course.led} of {wording.count(trials, 'trial')}."
-    message += " It was set aside, since its trials were not shown to beat the others." * course.set_aside
+    message += " It was set aside, as too few of its trials beat the others." * course.set_aside
     return (Finding(code="advice-followed", status="passed", message=message),)
 
 
