@@ -177,3 +177,9 @@ def test_answers_and_outages_are_replayed(llm):
     with pytest.raises(NoAnswer):
         ask(resumed, "two")
     assert len(llm.requests) == 2
+
+
+def test_half_a_surrogate_pair_in_a_bad_answer_does_not_break_its_repair(llm):
+    llm.say("\ud800")
+    llm.say(FINE)
+    assert ask(client(llm), "\udc80") == "fine"

@@ -86,3 +86,11 @@ def test_a_table_of_copied_rows_does_not_pass(customers):
 def test_untested_time_is_said_and_does_not_block(customers):
     run = tune(customers, budget=1)
     assert (finding(run.findings, "time-order").status, run.verdict) == ("not-run", "pass")
+
+
+def test_a_model_that_is_never_wrong_waits_for_a_person(customers):
+    others = customers["region"].map({"north": "south", "south": "east", "east": "west", "west": "north"})
+    customers["moved_to"] = others.where(customers["churn"] == "yes", customers["region"])
+    doubt = finding((run := tune(customers)).findings, "leak-perfect")
+    assert (run.verdict, "moved_to" in doubt.columns) == ("inconclusive", True)
+    assert tune(customers, keep=doubt.columns).verdict == "pass"

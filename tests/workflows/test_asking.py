@@ -83,3 +83,19 @@ def test_the_audit_of_a_score_takes_a_commentary_too(llm):
     assert read(llm.requests[0])["task"]["decision"] == "Call the top 50"
     assert "says little" in Path(done.path, "report.md").read_text()
     assert Path(done.path, "llm.jsonl").exists()
+
+
+def test_free_text_labels_stay_here_and_are_put_back_in_what_is_printed(llm):
+    frame, secret = scored(), "MARKER rang about her late husband's debt"
+    frame["note"] = frame["region"].replace("west", secret)
+    frame.loc[frame["region"] == "west", "risk"] = 0.5
+    llm.script("Comments", NOTHING | {"next_experiment": ["Look into <label A>."]})
+    done = audit(frame.drop(columns="region"), llm="scripted", llm_url=llm.url)
+    assert "MARKER" not in json.dumps(llm.requests)
+    assert done.record.commentary.remarks[0].text == f"Look into {secret}."
+
+
+def test_a_wrong_key_stops_an_audit(llm):
+    llm.replies.append((401, {}))
+    with pytest.raises(InputError, match="refused"):
+        audit(scored(300), llm="scripted", llm_url=llm.url)

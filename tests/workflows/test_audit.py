@@ -170,3 +170,40 @@ def test_a_run_s_files_hold_no_row(customers):
     customers["id"] = "MARKER" + customers["id"]
     run = tune(customers, entity="id", budget=1)
     assert not any(b"MARKER" in file.read_bytes() for file in run.path.rglob("*") if file.is_file())
+
+
+@pytest.mark.parametrize(
+    "altered",
+    [
+        lambda f: f.assign(spend=f["spend"] * (1 + 1e-5), noise=f["noise"] * (1 - 1e-5), tenure=f["tenure"] * 1.00001),
+        lambda f: f.eval("tenure = tenure + 1"),
+        lambda f: f.assign(region=f["region"].str.upper()),
+    ],
+)
+def test_training_rows_that_come_back_altered_rule_out_a_pass(customers, altered):
+    done = tunecourt.audit(tune(customers, budget=1), altered(customers))
+    assert (finding(done.findings, "holdout-overlap").blocks, done.verdict == "pass") == (True, False)
+
+
+def test_the_same_customers_with_a_new_month_s_labels_are_new_rows(customers):
+    later = tables.customers(seed=1).assign(noise=customers["noise"], calls=customers["calls"])
+    done = tunecourt.audit(tune(customers, entity="id", budget=1), later)
+    assert (done.verdict, done.record.verdict.rows) == ("pass", len(later))
+
+
+def test_a_large_fresh_table_of_coarse_rows_is_judged_whole():
+    frame = tables.customers(22_000)[["region", "tenure", "spend", "churn"]].round()
+    assert tunecourt.audit(tune(frame[:2000], budget=1), frame[2000:]).record.verdict.rows == 20_000
+
+
+def test_the_column_that_a_score_merely_blurs_is_its_baseline():
+    done = audit(scored().drop(columns="spend").eval("risk = tenure + 0.15 * noise"))
+    assert ("(tenure)" in done.record.verdict.baselines[0].name, done.verdict == "pass") == (True, False)
+
+
+def test_a_rule_is_read_in_full_precision_and_is_not_fitted_to_the_judged_labels():
+    frame = scored().assign(stamp=lambda f: 1.7e9 + (10 * f["tenure"]).round())
+    frame["clerk"] = [f"K{code}" for code in np.random.default_rng(0).integers(900, size=len(frame))]
+    by_stamp, by_clerk = (audit(frame, rule=rule).record.verdict.baselines[0].score for rule in ("stamp", "clerk"))
+    assert by_stamp.value == pytest.approx(roc_auc_score(frame["churn"] == "yes", frame["stamp"]))
+    assert by_clerk.value == pytest.approx(0.5, abs=0.04)

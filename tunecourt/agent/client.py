@@ -86,7 +86,7 @@ class Client:
 
     def ask(self, instructions: str, question: str, kind: type[Kind], again: bool = False) -> Kind:
         """The answer, or NoAnswer. An outage is replayed too, as trials may have followed it, unless asked `again`."""
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": _encodable(question)}]
         if self._show:
             self._show(self._request(messages, kind))
             raise NoAnswer("nothing was sent")
@@ -169,4 +169,9 @@ def _text_of(reply: Any) -> str:
         raise NoAnswer("the server's reply was not a chat completion") from None
     if finish in ("length", "content_filter") or not isinstance(text, str) or not text.strip():
         raise NoAnswer(f"its answer was refused, empty or cut short (finish reason: {str(finish)[:40]})")
-    return text
+    return _encodable(text)
+
+
+def _encodable(text: str) -> str:
+    """JSON and file names can hold half of a surrogate pair, which no request can carry."""
+    return text.encode(errors="replace").decode()

@@ -43,12 +43,14 @@ class Figures:
     """A figure may be rounded, to no fewer than two digits, or be a share written in percent."""
 
     values: frozenset[Decimal]
+    percentages: frozenset[Decimal]
+    """Those that the record itself writes in percent, which vouch for no plain score."""
     names: frozenset[str]
     """Words such as `PAY_0`, whose digits are no figure."""
 
     @classmethod
     def of(cls, record: Any) -> "Figures":
-        values, names = set[Decimal](), set[str]()
+        values, percentages, names = set[Decimal](), set[Decimal](), set[str]()
         for item in _texts_and_numbers(record):
             if not isinstance(item, str):
                 values.add(abs(Decimal(repr(item))))
@@ -56,13 +58,15 @@ class Figures:
             names.update(word.casefold() for word in _WORD_WITH_DIGITS.findall(item))
             for digits, exponent, percent in _FIGURE.findall(item):
                 for value in list(_readings(digits, exponent))[:1]:
-                    values.update([value, value / 100] if percent else [value])
-        return cls(frozenset(values), frozenset(names))
+                    (percentages if percent else values).add(value.scaleb(-2) if percent else value)
+        return cls(frozenset(values), frozenset(percentages), frozenset(names))
 
-    def _holds(self, figure: Decimal) -> bool:
-        _, digits, exponent = figure.as_tuple()
+    def _holds(self, figure: Decimal, percent: bool) -> bool:
+        _, digits, exponent = (figure := figure.scaleb(-2) if percent else figure).as_tuple()
         slack = Decimal(5).scaleb(int(exponent) - 1) if len(digits) > 1 else 0
-        return any(abs(value - figure) <= slack for value in self.values)
+        # A count of 1 is no score of 1.0.
+        known = [value for value in self.values if int(exponent) >= 0 or int(value.as_tuple().exponent) < 0]
+        return any(abs(value - figure) <= slack for value in (*known, *(self.percentages if percent else ())))
 
     def vouch_for(self, sentence: str) -> bool:
         rest = _WORD_WITH_DIGITS.sub(lambda word: " " if word[0].casefold() in self.names else word[0], sentence)
@@ -71,7 +75,7 @@ class Figures:
         ):
             return False
         return all(
-            any(self._holds(value.scaleb(-2) if percent else value) for value in _readings(digits, exponent))
+            any(self._holds(value, bool(percent)) for value in _readings(digits, exponent))
             for digits, exponent, percent in _FIGURE.findall(rest)
         )
 

@@ -126,7 +126,7 @@ def baseline_from_judged_rows(
     Many levels would fit any labels, so each fold of such a column is ordered by the other folds' means.
     """
     if terms or problem.outcomes.treatment is not None or not profiles:
-        baseline = choose_baseline(problem, profiles, rule, terms)
+        baseline = choose_baseline(problem, profiles, rule := _out_of_fold(problem, rule), terms)
         return baseline.name, baseline.score(problem.examples.features, rule.values)
     best = _best_single(problem, profiles)
     scores = best.fitted(np.arange(len(problem.outcomes)))(best.values)
@@ -134,6 +134,17 @@ def baseline_from_judged_rows(
         for training, validation in problem.folds:
             scores[validation] = best.fitted(training)(best.values[validation])
     return best.name, scores
+
+
+def _out_of_fold(problem: Problem, rule: RuleColumns) -> RuleColumns:
+    """The rule, with each column of many levels replaced by the other folds' mean labels."""
+    values, label, weights = rule.values.copy(), problem.examples.label, problem.outcomes.weights
+    for index in (index for index, levels in enumerate(rule.levels) if levels > _BANDS):
+        codes = rule.values[:, index]
+        for training, validation in problem.folds:
+            means = level_means(codes[training], label[training], rule.levels[index], weights[training])
+            values[validation, index] = look_up(means, codes[validation])
+    return RuleColumns(values, tuple(levels * (levels <= _BANDS) for levels in rule.levels), rule.signs)
 
 
 def _rule_order(problem: Problem, rule: RuleColumns) -> Scorer:

@@ -1,6 +1,6 @@
 """The judge: the one opening of the holdout, and the verdict computed from it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from tunecourt.audits.calibration import check_calibration
 from tunecourt.audits.decision import ALARM, EVERYONE, NO_ONE, decide, gain_claim, level_of, score_claim
 from tunecourt.audits.drift import check_drift
 from tunecourt.audits.holdout import Rows, check_looks, check_overlap, check_periods, check_size, check_time, scope
+from tunecourt.audits.perfection import check_perfection
 from tunecourt.audits.resampling import Resampled, draws_for, resample
 from tunecourt.audits.segments import find_segments
 from tunecourt.audits.stability import EarlierScore, check_gap, check_top
@@ -83,6 +84,8 @@ class Evidence:
     """One model's scores, and then those of its refits."""
     earlier_score: EarlierScore | None = None
     findings: Sequence[Finding] = ()
+    importance: Mapping[str, float] | None = None
+    """By column, where the model is ours."""
 
 
 def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Evidence) -> tuple[Verdict, list[Finding]]:
@@ -99,11 +102,12 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
     of_gap = check_gap(evidence.earlier_score, score, len(outcomes), metric)
     findings = [*hearing.findings(), *of_slices, of_calibration, *of_drift, of_top, of_gap]
 
+    lead = lead_over_chance(slicer.evenness, level)
+    findings += check_perfection(outcomes, lead, evidence.importance, contract.keep)
     claims = [gain_claim(rival, contract.min_gain) for rival in baselines]
     if contract.min_score is not None:
         claims.append(score_claim(metric.bounded(score.estimate(level)), contract.min_score, metric.sign))
     outcome, reasons = decide(claims, [*evidence.findings, *findings], len(outcomes))
-    lead = lead_over_chance(slicer.evenness, level)
     verdict = Verdict(
         outcome=outcome,
         reasons=reasons,

@@ -1,5 +1,6 @@
 """`tunecourt audit`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,6 +50,8 @@ def _audit(
     subject = {"score": score, "storage": storage, "study": study, "ask": ask}
     done = tunecourt.audit(source, data, **subject, show_prompts=show_prompts, out=out, **given(terms))
     if isinstance(done, list):
+        if score or data:
+            print("The request holds the verdict, so this was a look. Repeating it is free.", file=sys.stderr)
         return print_prompts(done)
     if isinstance(done, Said):
         return print_result(as_json, done.result, lambda terminal: terminal.said(done.commentary, done.usage)[1:])

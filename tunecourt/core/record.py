@@ -166,6 +166,8 @@ class RunRecord(Frozen):
             "search_seconds": self.search_seconds,
             "trials": [trial.projection() for trial in self.trials],
         }
+        if self.revisions:
+            result["space"] = self.revisions[-1].region.to_tables()
         advised = self.model_dump(mode="json", include={"revisions", "commentary"})
         result |= {key: value for key, value in advised.items() if value} | spent(self.usage)
         if self.plan.goal.also_minimize:

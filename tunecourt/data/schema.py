@@ -47,14 +47,20 @@ def infer_schema(
     )
 
 
-def encode(frame: pd.DataFrame, schema: Schema, rows: np.ndarray | None = None, same_table: bool = False) -> np.ndarray:
-    """A C-contiguous float32 matrix, rows x `schema.features`. Missing values and unseen categories are NaN.
+def encode(
+    frame: pd.DataFrame,
+    schema: Schema,
+    rows: np.ndarray | None = None,
+    same_table: bool = False,
+    dtype: type = np.float32,
+) -> np.ndarray:
+    """A C-contiguous matrix, rows x `schema.features`. Missing values and unseen categories are NaN.
 
     Other rows of the `same_table` may hold stray text that, by chance, the schema's rows did not.
     """
     require_columns(frame, [column.name for column in schema.columns])
     hint = _decimal_hint(frame, rows)
-    matrix = np.empty((len(frame) if rows is None else len(rows), len(schema.features)), dtype=np.float32)
+    matrix: np.ndarray = np.empty((len(frame) if rows is None else len(rows), len(schema.features)), dtype=dtype)
     features = (
         values
         for column in schema.columns

@@ -20,7 +20,7 @@ from tunecourt.core.record import Target
 from tunecourt.core.schema import LeftOut, Schema
 from tunecourt.data.division import LEAST_HOLDOUT_ROWS
 from tunecourt.data.fingerprint import row_keys
-from tunecourt.data.profile import profile_features
+from tunecourt.data.profile import profile_features, sample_rows
 from tunecourt.data.roles import Labelled, directed, labelled_rows, outcome_columns, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import stratified_folds
@@ -41,8 +41,7 @@ from tunecourt.workflows.terms import (
 )
 
 _FOLDS = 4
-_COPY = 0.985
-"""The agreement of a score with its own deciles, or with any finer copy."""
+_LEAST_COPY = 10
 
 
 @dataclass(frozen=True)
@@ -133,6 +132,7 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
         )
 
     standing = [finding for finding in record.all_findings if finding.code.startswith(("leak-", "data-"))]
+    standing += [training.check(features, outcomes)]
     standing += _new_leaks(side, terms, target, problem, standing)
     leaking = {column for finding in standing if finding.status == "failed" for column in finding.columns}
     rows, baseline_name, baseline = _with_baseline(side, terms, problem.without(leaking))
@@ -238,10 +238,13 @@ def _predicts(scores: np.ndarray, outcomes: Outcomes, target: Target, metric: Me
 
 
 def _copies_of(scores: np.ndarray, problem: Problem) -> list[str]:
-    """Its ranks, logits or deciles. A coarser column that the score happens to separate is a fair baseline."""
-    profiles = profile_features(problem.examples.features, problem.examples.levels, scores)
-    features = zip(problem.schema.features, profiles, strict=True)
-    return [feature.column for feature, profile in features if not feature.levels and abs(profile.agreement) >= _COPY]
+    """Its ranks, logits or deciles. A column that is coarser, or ever disagrees with it, is a fair baseline."""
+    rows, copies = sample_rows(np.arange(len(scores))), []
+    for feature, values in zip(problem.schema.features, problem.examples.features[rows].T, strict=True):
+        if not feature.levels and not np.isnan(values).any() and len(np.unique(values)) >= _LEAST_COPY:
+            paths = (way[np.lexsort((way, scores[rows]))] for way in (values, -values))
+            copies += [feature.column] * any((np.diff(path) >= 0).all() for path in paths)
+    return copies
 
 
 def _is_backwards(outcomes: Outcomes, scores: np.ndarray) -> bool:

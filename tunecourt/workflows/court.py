@@ -10,7 +10,6 @@ import numpy as np
 
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.judge import Hearing
-from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.data.fingerprint import row_keys
 from tunecourt.models.ranker import Ranker
@@ -43,4 +42,4 @@ def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: st
     models = (model.to_bytes() for ranker in rankers for model in ranker.models)
     rows, look = look_at(experiment.holdout, experiment.contract, baseline, models)
     problem = experiment.problem
-    return Hearing(problem.metric, problem.schema, rows, look, Training.of(problem), problem)
+    return Hearing(problem.metric, problem.schema, rows, look, experiment.training, problem)

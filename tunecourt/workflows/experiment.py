@@ -1,10 +1,12 @@
 """From a request to development rows that are ready to train on, and a sealed holdout."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.leakage.restating import is_an_outcome
+from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
@@ -54,6 +56,10 @@ class Experiment:
     rule: RuleColumns
     timeline: Timeline | None
     holdout: SealedHoldout
+
+    @cached_property
+    def training(self) -> Training:
+        return Training.of(self.problem)
 
     def baseline(self) -> Baseline:
         return choose_baseline(self.problem, self.profiles, self.rule, self.contract.rule)

@@ -7,17 +7,20 @@ from typing import Any
 
 from tunecourt.audits.space import check_scales
 from tunecourt.audits.space_review import review_space
+from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Experience, Plan
 from tunecourt.core.reviews import SpaceReview
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Limit
+from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.designs import grid
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.consulting import Consulted
 from tunecourt.workflows.experiment import Experiment
+from tunecourt.workflows.steering import second_stage
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,14 @@ def ground_for(experiment: Experiment) -> Ground:
     if contract.space:
         space = region = engine.checked(SearchSpace.from_tables(contract.space))
     elif contract.narrow:
-        space, region = earlier[0].plan.space, earlier[0].plan.regions[-1]
+        space, region = earlier[0].plan.space, earlier[0].plan.regions[0]
     for source, run in zip(sources, earlier, strict=True):
         _check_unseen(experiment, run.plan, source)
-    findings = (
-        space_review(contract.space, contract.budget).findings if contract.space else (check_scales(region).finding,)
-    )
+    findings = space_review(contract.space, contract).findings if contract.space else (check_scales(region).finding,)
     if contract.narrow:
-        region = narrowed(region, earlier[0].trials, earlier[0].plan.goal)
+        region = (
+            narrowed(region, earlier[0].trials, earlier[0].plan.goal) if contract.space else second_stage(earlier[0])
+        )
     experience = tuple(Experience(goal=run.plan.goal, trials=run.trials) for run in earlier)
     return Ground(space, region, findings, experience)
 
@@ -72,8 +75,9 @@ def make_plan(experiment: Experiment, purpose: str, ground: Ground, consulted: C
     )
 
 
-def space_review(tables: Mapping[str, Any], budget: int) -> SpaceReview:
-    return review_space(tables, budget, lambda space: len(list(itertools.islice(grid(space, budget), budget))))
+def space_review(tables: Mapping[str, Any], contract: Contract) -> SpaceReview:
+    budget, names = contract.budget, engine_of(contract).vocabulary
+    return review_space(tables, budget, lambda space: len(list(itertools.islice(grid(space, budget), budget))), names)
 
 
 def _check_unseen(experiment: Experiment, earlier: Plan, source: str) -> None:

@@ -62,13 +62,12 @@ def review(data: Table | Contract | None = None, *, out: Folder = None, **terms:
             raise InputError("There is nothing to review. Name a table or a contract, or give --space FILE.")
         if extra := [name for name in terms if name not in ("space", "budget", "engine")]:
             raise InputError(f"The term {extra[0]} needs a table. Name one, or give only --space and --budget.")
-        budget = Contract.from_terms(terms | {"target": "value", "space": None}).budget
-        space = space_review(_tables(source), budget)
+        space = space_review(_tables(source), Contract.from_terms(terms | {"target": "value", "space": None}))
         return space if out is None else _written(space, source, *_folder(out, "space", space.text), [])
     if source is None:
         return _of_experiment(read_request(data, terms), None, None, out)
     tables = _tables(source)
-    space = space_review(tables, read_request(data, terms | {"space": xgboost_space.REGION}).contract.budget)
+    space = space_review(tables, read_request(data, terms | {"space": xgboost_space.REGION}).contract)
     request = read_request(data, terms | {"space": space.better_space if _is_refused(space) else tables})
     return _of_experiment(request, space, source, out)
 
@@ -144,7 +143,7 @@ def _of_experiment(request: Request, given: SpaceReview | None, source: Any, out
 def _budget(experiment: Experiment, plan: Plan, baseline: Baseline) -> Budget:
     contract, problem = experiment.contract, experiment.problem
     began = time.perf_counter()
-    rows, prediction = problem.probe(portfolio(problem.engine.prior(), Cube(plan.regions[-1]))[0])
+    rows, prediction = problem.probe(portfolio(problem.engine.prior(), Cube(plan.regions[0]))[0])
     fit_seconds = (time.perf_counter() - began) / problem.probe_share
     outcomes = problem.outcomes.take(rows)
     rankings = (

@@ -73,7 +73,8 @@ def rule_values(contract: Contract, development: Labelled, holdout: Labelled) ->
     levels = tuple(feature.levels for feature in schema.features)
     signs = tuple(terms[feature.column] for feature in schema.features)
     values, sealed = (
-        encode(side.frame, schema, side.rows, side.frame is development.frame) for side in (development, holdout)
+        encode(side.frame, schema, side.rows, side.frame is development.frame, np.float64)
+        for side in (development, holdout)
     )
     return RuleColumns(values, levels, signs), sealed
 

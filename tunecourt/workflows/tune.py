@@ -8,7 +8,6 @@ from tunecourt.agent.narrate import comment
 from tunecourt.audits.judge import Evidence, judge
 from tunecourt.audits.stability import EarlierScore, refits
 from tunecourt.audits.suspicions import weigh_suspicions
-from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.core.record import RunRecord
 from tunecourt.models.ranker import Ranker
@@ -79,7 +78,7 @@ def publish(folder: RunFolder, record: RunRecord) -> None:
 def _search(run: Opened, strategy: Any, progress: Progress) -> tuple[RunRecord, Ranker]:
     experiment, plan, folder, client = run.experiment, run.plan, run.folder, run.adviser.client
     searched = run_search(experiment.problem, plan, strategy, folder.study, progress, client=client)
-    folder.write_model(searched.ranker.to_files() | Training.of(experiment.problem).to_files())
+    folder.write_model(searched.ranker.to_files() | experiment.training.to_files())
     importance = searched.ranker.importance()
     suspicions = weigh_suspicions(plan.advice, importance, experiment.kept)
     front = pareto_front(searched.trials, plan.goal) if plan.goal.also_minimize else []
@@ -119,6 +118,7 @@ def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunR
         refits=[hearing.scores(ranker) for ranker in retrained],
         earlier_score=EarlierScore(validated, sum(len(fold[1]) for fold in problem.folds), "in validation"),
         findings=record.all_findings,
+        importance=record.importance,
     )
     verdict, findings = judge(hearing, contract, experiment.target, evidence)
     return record.model_copy(update={"verdict": verdict, "findings": (*record.findings, *findings)})

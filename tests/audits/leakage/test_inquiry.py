@@ -68,3 +68,16 @@ def test_the_public_tables_show_their_leaks_and_no_others():
         assert set(case["provable"]) <= found.left_out
         assert set(found.accused) <= {*case["provable"], *case["by_meaning"], *case["unscored"]}
         assert "IX_TOT" not in found.accused and not found.blocks
+
+
+@pytest.mark.parametrize("step", [1, 50.25])
+def test_a_two_valued_target_that_is_a_difference_is_found(customers, step):
+    before = np.random.default_rng(0).poisson(30 * step, len(customers))
+    found = Screened(customers.assign(before=before, after=before + step * (customers["churn"] == "yes")))
+    assert "after" in found["formula"].columns
+
+
+def test_an_outcome_code_of_many_levels_is_found_and_a_random_one_is_not(customers):
+    codes = np.random.default_rng(0).integers(250, size=len(customers)).astype(str)
+    assert Screened(customers.assign(code=customers["churn"] + codes))["restates"].columns == ("code",)
+    assert not Screened(customers.assign(code=np.char.add("K", codes))).raised

@@ -82,6 +82,22 @@ def determines(cause: Column, effect: Column, others: Sequence[Column] = ()) -> 
     return not attributes_of(cause, [other for other in others if other.name != effect.name])
 
 
+def has_pure_levels(column: Column, target: Column, others: Sequence[Column]) -> bool:
+    """Whether rows of one level share their target and nothing else, however many levels are seen only once."""
+    rows = column.order
+    tied, got = np.diff(column.codes[rows]) == 0, target.codes[rows]
+    first, second = got[:-1][tied], got[1:][tied]
+    by_chance = np.count_nonzero(first != np.random.default_rng(0).permutation(second))
+    if by_chance < 2 * LEAST_ROWS or tied.mean() < 0.25 or np.count_nonzero(first != second) > EXCEPTIONS * by_chance:
+        return False
+    # An entity's rows, or copies of a row, have other things in common too.
+    for other in (other for other in others if other.name != column.name and other.distinct > 1):
+        ours, theirs = other.ranks[rows][:-1][tied], other.ranks[rows][1:][tied]
+        if correlation(np.nan_to_num(ours), np.nan_to_num(theirs)) > 0.9:
+            return False
+    return True
+
+
 def smoothness(cause: Column, effect: Column) -> float:
     """Chatterjee's coefficient: 1 where the effect is any function of the cause, 0 where it is unrelated.
 

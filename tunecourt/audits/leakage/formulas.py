@@ -55,6 +55,8 @@ def _attempts(sheet: Sheet, columns: Sequence[Column]) -> Iterator[Formula | Non
         own, logged = Term("plain", (target,)), Term("log", (target,))
         for design, side in ((plain, own), (filled, own), (logs, logged), (logs, own), (plain, logged), (mixed, own)):
             yield _equation(design, side) if len(design.terms) > 1 else None
+    else:
+        yield _two_steps(plain, target) if len(plain.terms) > 1 else None
     straight = _cut(plain, target)
     if straight and not _is_sharp(straight, target):
         return  # the classes lie apart, and a bent boundary would only hide that
@@ -89,6 +91,19 @@ def _equation(design: Design, side: Term) -> Formula | None:
             error = np.abs(label - fit(matrix, label, trusted).fitted)
         if np.median(error[complete]) > before / 2:
             return None
+    return None
+
+
+def _two_steps(design: Design, target: Column) -> Formula | None:
+    """A sum that takes one value in each class, as a count after less the count before does."""
+    rows, label = design.rows, target.codes[design.rows].astype(float)
+    everyone = np.ones(len(rows), bool)
+    if len(terms := design.select(label, everyone, _MOST_CUT_TERMS)) < 2:
+        return None
+    fitted = fit(stacked(terms := _needed(terms, rows, label, everyone), rows), label, everyone)
+    errors = [np.abs(fitted.fitted - label)[(label == side) & ~np.isnan(fitted.fitted)] for side in (0, 1)]
+    if all(len(error) >= 10 + 3 * len(terms) and np.mean(error > _NEAR) <= EXCEPTIONS for error in errors):
+        return Formula(terms, rows, fitted, Term("plain", (target,)), "exactly")
     return None
 
 

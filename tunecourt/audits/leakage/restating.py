@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tunecourt.audits.leakage.dependence import SOME_VALUES, determines, minority, smoothness
+from tunecourt.audits.leakage.dependence import SOME_VALUES, determines, has_pure_levels, minority, smoothness
 from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet
 from tunecourt.data.profile import profile_features
 
@@ -68,6 +68,8 @@ def _verdict(column: Column, sheet: Sheet) -> tuple[bool, str] | None:
     arrangements = math.lgamma(rows + 1) - math.lgamma(rare + 1) - math.lgamma(rows - rare + 1)
     if agreement - slack >= _SUSPECT_AGREEMENT[two_valued] or (agreement > 1 - 1e-9 and arrangements > _ORDERS_TO_BEAT):
         return False, orders
+    if column.kind == "category" and has_pure_levels(column, target, sheet.having("feature")):
+        return False, "has one outcome in each of its values, as a code that is given afterwards does"
     if column.kind != "category" and (smooth := smoothness(column, target)) >= _SUSPECT_SMOOTHNESS:
         return False, f"all but fixes the target (Chatterjee's coefficient {smooth:.3f})"
     return None
