@@ -123,7 +123,10 @@ def test_coarse_rows_that_repeat_by_chance_are_still_new(places):
     frame = tables.customers(4000)[["region", "tenure", "spend", "churn"]].round(places)
     run = tune(frame[:2000], budget=1)
     assert tunecourt.audit(run, frame[2000:]).record.verdict.rows == 2000
-    assert tunecourt.audit(run, frame).record.verdict.rows == 4000 - 1600
+    mixed = tunecourt.audit(run, frame)
+    assert finding(mixed.findings, "holdout-overlap").status == "not-run"
+    assert mixed.record.verdict.rows == 4000 - 1600 * places  # whole numbers leave nothing to know a row by
+    assert tunecourt.audit(run, frame[:2000]).record.verdict.rows == 400
 
 
 def test_a_model_that_has_gone_stale_fails():

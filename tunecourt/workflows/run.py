@@ -18,6 +18,7 @@ from tunecourt.core.space import Params
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.reading import read_table
 from tunecourt.data.writing import check_suffix, write_table
+from tunecourt.models.explaining import REASONS, reasons
 from tunecourt.models.ranker import Ranker
 from tunecourt.report.html import framed
 from tunecourt.store.folder import RunFolder
@@ -91,15 +92,22 @@ class Run:
                 "left out. Restore its training files, or tune again with another --out."
             ) from error
 
-    def rank(self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None) -> pd.DataFrame:
+    def rank(
+        self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None, explain: bool = False
+    ) -> pd.DataFrame:
         """`score` and `rank` for each row, in the rows' order and with a DataFrame's index.
 
         The entity and `carry` columns come along. `top`, a count or a share such as "10%", adds `selected`.
+        `explain` adds each row's three main reasons.
         """
         frame = read_table(Path(data) if isinstance(data, os.PathLike) else data)
         ranked = self.ranker.rank(
             frame, [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
         )
+        if explain:
+            ranked = ranked.rename(columns={name: f"{name}_input" for name in REASONS}).join(
+                reasons(self.ranker, frame)
+            )
         return ranked.set_axis(data.index) if isinstance(data, pd.DataFrame) else ranked
 
     def __repr__(self) -> str:
@@ -116,11 +124,11 @@ def load(path: str | os.PathLike[str]) -> Run:
     return Run(folder.path, folder.finished())
 
 
-def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None) -> pd.DataFrame:
+def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None, explain: bool) -> pd.DataFrame:
     check_suffix(out)
     tables = (data, run.contract.data, run.contract.holdout)
     if out.exists() and any(table and Path(table).exists() and out.samefile(table) for table in tables):
         raise InputError(f"--out {out} is a table that the ranking or its run comes from. Choose another name.")
-    ranked = run.rank(data, carry, top)
+    ranked = run.rank(data, carry, top, explain)
     write_table(ranked, out)
     return ranked
