@@ -1,5 +1,6 @@
 """Metrics of the whole order. Each sorts once and returns a function of the row weights, which the bootstrap reuses."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,10 +9,34 @@ from tunecourt.core.outcomes import Outcomes
 
 Weighted = Callable[[np.ndarray], float]
 
+_ROUNDING = 1e-15
+"""What a few float operations leave behind, on numbers of size 1."""
+_MEANT = 1e-30
+"""No subtraction of ordinary numbers leaves so little: a column that holds such a value means its tiny ones."""
+
 
 def dense_ranks(values: np.ndarray) -> np.ndarray:
-    """0 for the lowest value, 1 for the next; ties share a rank."""
+    """0 for the lowest value, 1 for the next. Ties share a rank, and so do floats that differ only by rounding."""
+    if values.dtype.kind == "f" and len(values):
+        order = values.argsort()
+        ordered = values[order].astype(float, copy=False)
+        if math.isfinite(ordered[0]) and math.isfinite(ordered[-1]):
+            ranks = np.zeros(len(values), dtype=np.intp)
+            ranks[order[1:]] = _steps(ordered).cumsum()
+            return ranks
     return np.unique(values, return_inverse=True)[1]
+
+
+def _steps(ordered: np.ndarray) -> np.ndarray:
+    """Whether each of these rising values exceeds the one before by more than rounding."""
+    gaps = ordered[1:] - ordered[:-1]
+    steps = gaps > _ROUNDING * max(1, -ordered[0], ordered[-1])
+    if np.count_nonzero(steps) == np.count_nonzero(gaps):
+        return steps
+    size = np.abs(ordered)
+    # A difference of two probabilities carries the rounding of numbers near 1, however small it is itself.
+    least = 0 if ((size > 0) & (size < _MEANT)).any() else 1
+    return gaps > _ROUNDING * np.maximum(size[1:], least)
 
 
 def bands(values: np.ndarray, most: int) -> np.ndarray:
@@ -24,14 +49,30 @@ def bands(values: np.ndarray, most: int) -> np.ndarray:
     return dense_ranks((2 * np.cumsum(counts) - counts) * most // (2 * len(values)))[ranks]
 
 
+def midpoints(mass: np.ndarray) -> np.ndarray:
+    """The middle of each group in turn, between 0 and 1."""
+    ends = mass.cumsum()
+    return (ends - mass / 2) / (ends[-1] or 1)
+
+
 def percentiles(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each row's weighted mid-rank, between 0 and 1."""
-    mass = np.bincount(ranks, weights)
-    return ((np.cumsum(mass) - mass / 2) / mass.sum())[ranks]
+    return midpoints(np.bincount(ranks, weights))[ranks]
 
 
 def ratio(above: float, below: float) -> float:
     return float(above / below) if below > 0 else float("nan")
+
+
+def correlation(joint: float, of_score: float, of_target: float) -> float:
+    """Undefined where the target does not vary; 0, which is chance, where only the score does not."""
+    if not of_target > 0:
+        return float("nan")
+    return min(max(float(joint / (of_score * of_target) ** 0.5), -1.0), 1.0) if of_score > 0 else 0.0
+
+
+def undefined(weights: np.ndarray) -> float:
+    return float("nan")
 
 
 def auc(outcomes: Outcomes, score: np.ndarray) -> Weighted:
@@ -40,7 +81,7 @@ def auc(outcomes: Outcomes, score: np.ndarray) -> Weighted:
 
     def weighted(weights: np.ndarray) -> float:
         positive, negative = np.bincount(ranks, weights * target), np.bincount(ranks, weights * (1 - target))
-        return ratio((positive * (np.cumsum(negative) - negative / 2)).sum(), positive.sum() * negative.sum())
+        return ratio((positive * midpoints(negative)).sum(), positive.sum() if np.count_nonzero(negative) else 0)
 
     return weighted
 
@@ -62,54 +103,9 @@ def spearman(outcomes: Outcomes, score: np.ndarray) -> Weighted:
     by_score, by_target = dense_ranks(score), dense_ranks(outcomes.target)
 
     def weighted(weights: np.ndarray) -> float:
-        if not by_target.any():
-            return float("nan")
-        if not by_score.any():
-            return 0.0
-        x, y = percentiles(by_score, weights) - 0.5, percentiles(by_target, weights) - 0.5
-        return ratio((weights * x * y).sum(), np.sqrt((weights * x * x).sum() * (weights * y * y).sum()))
-
-    return weighted
-
-
-def kendall(outcomes: Outcomes, score: np.ndarray) -> Weighted:
-    """Tau-b, a pair weighing the product of its rows' weights. A constant score earns 0."""
-    by_score, by_target = dense_ranks(score), dense_ranks(outcomes.target)
-    joint = dense_ranks(by_score * (by_target.max() + 1) + by_target)
-    discordant = _inversions(np.argsort(joint, kind="stable"), by_target)
-
-    def weighted(weights: np.ndarray) -> float:
-        if not by_target.any():
-            return float("nan")
-        if not by_score.any():
-            return 0.0
-        in_score, in_target, in_either = (
-            (weights.sum() ** 2 - (np.bincount(ranks, weights) ** 2).sum()) / 2
-            for ranks in (by_score, by_target, joint)
-        )
-        in_both = in_score + in_target - in_either
-        return ratio(in_both - 2 * discordant(weights), np.sqrt(max(in_score * in_target, 0)))
-
-    return weighted
-
-
-def _inversions(order: np.ndarray, ranks: np.ndarray) -> Weighted:
-    """The weight of the pairs whose ranks fall along `order`, counted at the highest bit in which they differ."""
-    passes = []
-    for bit in reversed(range(int(ranks.max()).bit_length())):
-        keys = ranks[order] >> bit
-        starts = np.flatnonzero(np.diff(keys >> 1, prepend=-1))
-        high = (keys & 1).astype(bool)
-        passes.append((order, high, starts))
-        order = np.concatenate([order[~high], order[high]])  # stable, so equal prefixes stay together and in order
-
-    def weighted(weights: np.ndarray) -> float:
-        total = 0.0
-        for rows, high, starts in passes:
-            ordered = weights[rows]
-            upper = ordered * high
-            lower, before = ordered - upper, np.cumsum(upper) - upper
-            total += (lower * before).sum() - (np.add.reduceat(lower, starts) * before[starts]).sum()
-        return total
+        of_score, of_target = np.bincount(by_score, weights), np.bincount(by_target, weights)
+        x, y = midpoints(of_score) - 0.5, midpoints(of_target) - 0.5
+        joint = (weights * x[by_score] * y[by_target]).sum()
+        return correlation(joint, (of_score * x * x).sum(), (of_target * y * y).sum())
 
     return weighted

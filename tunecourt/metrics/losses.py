@@ -3,7 +3,9 @@
 import numpy as np
 
 from tunecourt.core.outcomes import Outcomes
-from tunecourt.metrics.concordance import Weighted, ratio
+from tunecourt.metrics.concordance import Weighted, ratio, undefined
+
+_SLACK = 1e-6  # single precision can round a mean of probabilities past 1
 
 
 def _mean(losses: np.ndarray) -> Weighted:
@@ -11,6 +13,9 @@ def _mean(losses: np.ndarray) -> Weighted:
 
 
 def logloss(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+    """Undefined for scores that are no probabilities. A certain mistake costs as if it had a chance of 1e-15."""
+    if score.min() < -_SLACK or score.max() > 1 + _SLACK:
+        return undefined
     return _mean(-np.log(np.clip(np.where(outcomes.target > 0, score, 1 - score), 1e-15, 1)))
 
 

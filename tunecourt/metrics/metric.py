@@ -9,8 +9,8 @@ import numpy as np
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate
-from tunecourt.metrics import concordance, losses, top
-from tunecourt.metrics.concordance import Weighted
+from tunecourt.metrics import concordance, kendall, losses, top
+from tunecourt.metrics.concordance import Weighted, undefined
 
 _LOSSES: dict[str, Callable[..., Weighted]] = {
     "logloss": losses.logloss,
@@ -29,7 +29,7 @@ _AT_TOP: dict[str, Callable[..., Weighted]] = {
 _FAMILIES: dict[str, Callable[..., Weighted]] = {
     "auc": concordance.auc,
     "aucpr": concordance.aucpr,
-    "kendall": concordance.kendall,
+    "kendall": kendall.kendall,
     "spearman": concordance.spearman,
     "qini": top.qini,
     **_LOSSES,
@@ -81,13 +81,19 @@ class Metric:
 
     def prepare(self, outcomes: Outcomes, score: np.ndarray) -> Weighted:
         """The metric as a function of row weights; NaN where it is undefined."""
-        if not np.isfinite(score).all():
-            raise ValueError("the scores hold NaN or infinity")
+        if not _has_rows(score := np.asarray(score, dtype=float)):
+            return undefined
         arguments = () if self.argument is None else (self.argument,)
         return _FAMILIES[self.family](outcomes, score, *arguments)
 
     def __call__(self, outcomes: Outcomes, score: np.ndarray) -> float:
         return self.prepare(outcomes, score)(outcomes.weights)
+
+    def untied(self, outcomes: Outcomes, score: np.ndarray) -> float:
+        """What a search may select on: the metric, except that tau-b gets nothing for ties in the score."""
+        if self.family == "kendall" and _has_rows(score):
+            return kendall.pairs(outcomes, score)(outcomes.weights).untied
+        return self(outcomes, score)
 
     @property
     def _range(self) -> tuple[float, float]:
@@ -123,6 +129,13 @@ class Metric:
         else:
             return
         raise InputError(f"The metric {self.name} {fault}.")
+
+
+def _has_rows(score: np.ndarray) -> bool:
+    """Whether there is anything to score. NaN is refused, since a sort would put it at one end."""
+    if np.count_nonzero(np.isfinite(score)) < len(score):
+        raise ValueError("the scores hold NaN or infinity")
+    return len(score) > 0
 
 
 def top_share(text: str, rows: int, subject: str) -> float:
