@@ -14,20 +14,22 @@ from tunecourt.audits.space_engine import (
 from tunecourt.core.amendment import Amendment, Opinion, amended
 from tunecourt.core.reviews import SpaceReview
 from tunecourt.core.space import SearchSpace
-from tunecourt.models.xgboost_space import REGION
+from tunecourt.models.vocabulary import Vocabulary
 
 
-def review_space(tables: Mapping[str, Any], budget: int, count: Callable[[SearchSpace], int]) -> SpaceReview:
+def review_space(
+    tables: Mapping[str, Any], budget: int, count: Callable[[SearchSpace], int], engine: Vocabulary
+) -> SpaceReview:
     """`count` gives the number of a space's configurations, as far as the budget."""
-    opinions, names = check_names(list(tables))
-    layout, parameters = check_format(tables, names)
+    opinions, names = check_names(list(tables), engine)
+    layout, parameters = check_format(tables, names, engine)
     opinions.append(layout)
     if not parameters:
-        why = "the space has no parameter that XGBoost can search"
+        why = f"the space has no parameter that {engine.library} can search"
         opinions.append(Opinion.not_run("space-range", "Whether its ranges are sound", why))
-        reason = "From the built-in region."
-        added = (Amendment(parameter=name, reason=reason, terms=table) for name, table in REGION.to_tables().items())
-        return _review(opinions, REGION, *added)
+        reason, usual = "From the built-in region.", engine.region.to_tables()
+        added = (Amendment(parameter=name, reason=reason, terms=table) for name, table in usual.items())
+        return _review(opinions, engine.region, *added)
     given = SearchSpace(parameters=tuple(parameters))
 
     def mended(space: SearchSpace, opinion: Opinion) -> SearchSpace:
@@ -35,10 +37,10 @@ def review_space(tables: Mapping[str, Any], budget: int, count: Callable[[Search
         return SearchSpace(parameters=amended(space.parameters, opinion.amendments))
 
     # Scales and ranges are both judged as the user wrote them: mending either could hide a fault of the other.
-    typed = mended(given, check_types(given))
+    typed = mended(given, check_types(given, engine))
     rescaled = mended(typed, check_scales(typed))
-    bounded = mended(rescaled, check_ranges(typed, rescaled))
-    better = mended(bounded, check_omissions(bounded))
+    bounded = mended(rescaled, check_ranges(typed, rescaled, engine))
+    better = mended(bounded, check_omissions(bounded, engine))
     return _review([*opinions, check_size(given, count(given), budget)], better)
 
 

@@ -22,8 +22,13 @@ from tunecourt.models.xgboost_space import DEFAULTS
 MOST_TREES = 2000
 _KEPT_MATRICES = 2
 _CHECKS_OF_PATIENCE = 4
-_LEAST_PROGRESS = 1e-4
+LEAST_PROGRESS = 1e-4
 """A check that lowers the loss by less than this share of it does not renew the patience."""
+
+
+def rounds_between_checks(learning_rate: float) -> int:
+    """Slow learners move little in a round, so they are checked less often and waited for longer."""
+    return math.ceil(0.3 / learning_rate) + 1
 
 
 def _check_device(device: str) -> None:
@@ -114,8 +119,7 @@ class Trainer:
     def validate(self, params: Params, seed: int, threads: int) -> tuple[Model, np.ndarray]:
         """The model at its lowest validation loss, and its predictions for the validation rows."""
         booster, [training, validation] = self._start(params, seed, threads)
-        # Slow learners move little in a round, so they are checked less often and waited for longer.
-        stride = math.ceil(0.3 / float(params.get("learning_rate") or 0.3)) + 1
+        stride = rounds_between_checks(float(params.get("learning_rate") or 0.3))
         lowest, best_trees, waited, trees = math.inf, 0, 0, 0
         prediction = np.empty(0)
         while waited < _CHECKS_OF_PATIENCE and trees < MOST_TREES:
@@ -125,7 +129,7 @@ class Trainer:
             loss = float(booster.eval(validation).rpartition(":")[2])
             if not math.isfinite(loss):
                 raise ArithmeticError("the validation loss diverged")
-            waited = 0 if loss < lowest * (1 - _LEAST_PROGRESS) else waited + 1
+            waited = 0 if loss < lowest * (1 - LEAST_PROGRESS) else waited + 1
             if loss < lowest:
                 lowest, best_trees = loss, trees
                 prediction = booster.predict(validation, validate_features=False)
@@ -177,6 +181,7 @@ class Trainer:
 class XGBoost(Engine):
     name, suffix, libraries = "xgboost", "ubj", ("xgboost",)
     legal, defaults, untuned_trees = xgboost_space.LEGAL, DEFAULTS, xgboost_space.UNTUNED_TREES
+    vocabulary = xgboost_space.VOCABULARY
 
     @property
     def _device(self) -> str:

@@ -1,14 +1,13 @@
 """What XGBoost accepts, and where a search of it looks by default."""
 
-import difflib
 from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
-from tunecourt.core.errors import InputError
 from tunecourt.core.prior import Prior
-from tunecourt.core.space import Parameter, Params, SearchSpace
+from tunecourt.core.space import Params, SearchSpace
 from tunecourt.models.examples import NATIVE_LEVELS
+from tunecourt.models.vocabulary import TREE_COUNTS, Vocabulary
 
 LEGAL = SearchSpace.from_tables(
     {
@@ -103,8 +102,6 @@ UNTUNED_TREES = 100
 
 ALIASES = {"eta": "learning_rate", "lambda": "reg_lambda", "alpha": "reg_alpha", "min_split_loss": "gamma"}
 
-TREE_COUNTS = ("n_estimators", "num_boost_round", "num_round", "nrounds", "ntrees", "num_iterations", "iterations")
-
 _FOREIGN = {
     "H2O": {
         "learn_rate": "learning_rate",
@@ -143,6 +140,9 @@ _NOT_SEARCHED = (
 )
 _TREE_NAMES = ("max_depth", "max_leaves", "min_child_weight", "subsample", "colsample_by")
 
+VOCABULARY = Vocabulary("XGBoost", LEGAL, REGION, USUAL, DEFAULTS, SENSIBLE, ALIASES, _FOREIGN, _NOT_SEARCHED.split())
+checked = VOCABULARY.checked
+
 
 def region_for(levels: tuple[int, ...]) -> SearchSpace:
     """The default region, less the parameters that cannot change a model of columns with these level counts."""
@@ -161,53 +161,6 @@ def legal_for(names: Collection[str]) -> SearchSpace:
     """The legal space, under the aliases that are among these names."""
     given = {ALIASES.get(name, name): name for name in names}
     return SearchSpace.from_tables({given.get(name, name): table for name, table in LEGAL.to_tables().items()})
-
-
-def misnaming(given: str) -> tuple[str | None, str] | None:
-    """For a name that cannot be searched: the one that was probably meant, and a sentence that says so."""
-    if ALIASES.get(given, given) in LEGAL.names:
-        return None
-    if given in TREE_COUNTS:
-        return None, f"Remove {given} from the space: early stopping sets the number of trees."
-    if given in _NOT_SEARCHED.split():
-        return None, f"Remove {given} from the space: it is a setting of XGBoost that Tunecourt does not search."
-    for library, names in _FOREIGN.items():
-        if given in names:
-            return names[given], f"XGBoost does not know {given}, which is {library}'s name. Use {names[given]}."
-    # A pipeline's prefix, as in model__max_depth, is no part of the name.
-    near = difflib.get_close_matches(given.lower().rpartition("__")[2], [*LEGAL.names, *ALIASES], n=1, cutoff=0.75)
-    meant = ALIASES.get(near[0], near[0]) if near else "learning_rate" if given.lower() == "lr" else None
-    hint = f"Did you mean {meant}?" if meant else f"Choose from: {', '.join(LEGAL.names)}."
-    return meant, f"XGBoost does not know {given}. {hint}"
-
-
-def illegality(parameter: Parameter) -> str | None:
-    """Why XGBoost cannot take every value of a parameter that it knows."""
-    legal = LEGAL[ALIASES.get(parameter.name, parameter.name)]
-    ends = parameter.values or (parameter.low, parameter.high)
-    if all(map(legal.admits, ends)) and (legal.type, parameter.type) != ("int", "float"):
-        return None
-    return (
-        f"The space's {parameter.name} ({parameter.type}, {parameter.describe()}) is not legal: "
-        f"it takes {legal.type} values, {legal.describe().removesuffix(' (log)')}."
-    )
-
-
-def checked(space: SearchSpace) -> SearchSpace:
-    """A user's space under XGBoost's main names. XGBoost itself only warns of a name that it does not know."""
-    tables = {}
-    for given, table in space.to_tables().items():
-        name, parameter = ALIASES.get(given, given), space[given]
-        fault = wrong[1] if (wrong := misnaming(given)) else illegality(parameter)
-        if fault or name in tables:
-            fault = fault or f"The space gives {name} twice, under two names."
-            raise InputError(f"{fault} `tunecourt review --space FILE` lists every fault, and a better space.")
-        tables[name] = table | (
-            {"values": list(map(LEGAL[name].spelling, parameter.values))} if parameter.listed else {}
-        )
-        if parameter.when:
-            tables[name]["when"] = {ALIASES.get(parent, parent): values for parent, values in parameter.when.items()}
-    return SearchSpace.from_tables(tables)
 
 
 @cache
