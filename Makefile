@@ -20,6 +20,10 @@ lint: .venv/with-dev
 bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.search $(SEEDS)
 	$(BIN)/python -m benchmarks.functions
+	$(BIN)/python -m benchmarks.leaks
+	$(BIN)/python -m benchmarks.judge
+	$(BIN)/python -m benchmarks.studies
+	$(BIN)/python -m benchmarks.advice
 	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks.commands $(TABLES)
 
