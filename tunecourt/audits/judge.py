@@ -9,25 +9,29 @@ import numpy as np
 from tunecourt.audits import slices, subgroups
 from tunecourt.audits.benefit import benefit
 from tunecourt.audits.calibration import check_calibration
+from tunecourt.audits.campaign import check_margin, measure_profit, measure_uplift
 from tunecourt.audits.decision import ALARM, EVERYONE, NO_ONE, decide, gain_claim, level_of, score_claim
 from tunecourt.audits.drift import check_drift
 from tunecourt.audits.holdout import Rows, check_looks, check_overlap, check_periods, check_size, check_time, scope
 from tunecourt.audits.perfection import check_perfection
+from tunecourt.audits.randomisation import is_refuted
 from tunecourt.audits.resampling import Resampled, draws_for, resample
 from tunecourt.audits.segments import find_segments
 from tunecourt.audits.stability import EarlierScore, check_gap, check_top
+from tunecourt.audits.ties import ties
 from tunecourt.audits.training import Training
-from tunecourt.audits.uses import lead_over_chance, uses
+from tunecourt.audits.uses import lead_over_chance, strongest, uses
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Target
 from tunecourt.core.schema import Schema
 from tunecourt.core.verdict import Estimate, Rival, Verdict
+from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.metrics.concordance import Weighted
 from tunecourt.metrics.metric import Metric
 from tunecourt.metrics.top import deciles
-from tunecourt.models.learner import Predicts
+from tunecourt.models.learner import PRICEABLE, Predicts, expected_profit
 from tunecourt.models.problem import Problem
 from tunecourt.models.ranker import Ranker
 
@@ -50,7 +54,7 @@ class Hearing:
         return level_of(self.look)
 
     def scores(self, ranker: Ranker) -> np.ndarray:
-        return ranker.score(ranker.predict(self.rows.features), self.rows.outcomes.margin, self.rows.outcomes.cost)
+        return ranker.scores(self.rows.features, self.rows.outcomes)
 
     def resample(self, rankings: Sequence[np.ndarray], others: Sequence[Weighted] = ()) -> list[Resampled]:
         outcomes, metric = self.rows.outcomes, self.metric
@@ -86,6 +90,10 @@ class Evidence:
     findings: Sequence[Finding] = ()
     importance: Mapping[str, float] | None = None
     """By column, where the model is ours."""
+    predicted_margin: np.ndarray | None = None
+    """For a margin that comes with the sale. The outcomes hold the realised one."""
+    propensity: np.ndarray | None = None
+    """In an experiment, a rival's: the outcome as a model of the development rows predicts it."""
 
 
 def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Evidence) -> tuple[Verdict, list[Finding]]:
@@ -102,12 +110,14 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
     of_gap = check_gap(evidence.earlier_score, score, len(outcomes), metric)
     findings = [*hearing.findings(), *of_slices, of_calibration, *of_drift, of_top, of_gap]
 
+    findings += check_margin(outcomes, evidence.predicted_margin)
     lead = lead_over_chance(slicer.evenness, level)
     findings += check_perfection(outcomes, lead, evidence.importance, contract.keep)
     claims = [gain_claim(rival, contract.min_gain) for rival in baselines]
     if contract.min_score is not None:
         claims.append(score_claim(metric.bounded(score.estimate(level)), contract.min_score, metric.sign))
     outcome, reasons = decide(claims, [*evidence.findings, *findings], len(outcomes))
+    readings = uses(outcomes, evidence.predicts, lead, [*evidence.findings, *findings])
     verdict = Verdict(
         outcome=outcome,
         reasons=reasons,
@@ -119,17 +129,37 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
         untuned=untuned,
         tuning=untuned and _tuning_line(untuned.gain),
         scope=scope(outcomes),
-        claims=uses(outcomes, evidence.predicts, lead, [*evidence.findings, *findings]),
+        claims=readings,
+        claim=strongest(readings),
         top_share=metric.top_share,
-        benefit=benefit(outcomes, target, metric.top_share, (ours, evidence.baseline), evidence.baseline_name, level),
         calibration=calibration,
+        ties=ties(metric, outcomes, ours, evidence.baseline),
         drift=drift,
         top_overlap=top_overlap,
         earlier_score=evidence.earlier_score and evidence.earlier_score.value,
         deciles={"champion": deciles(outcomes, ours), "baseline": deciles(outcomes, evidence.baseline)},
         **sliced,
+        **_of_acting(hearing, target, evidence, prediction),
     )
     return verdict, findings
+
+
+def _of_acting(hearing: Hearing, target: Target, evidence: Evidence, prediction: np.ndarray) -> dict[str, Any]:
+    """What acting on the ranking brings. Between arms that were not randomised, a difference is no such thing."""
+    if is_refuted(evidence.findings):
+        return {}
+    outcomes, share, level = hearing.rows.outcomes, hearing.metric.top_share, hearing.level
+    margin, ours, propensity = evidence.predicted_margin, evidence.scores, evidence.propensity
+    expected = by_propensity = None
+    if margin is not None or not comes_with_the_sale(outcomes.margin, outcomes.target):
+        margin = outcomes.margin if margin is None else margin
+        expected = expected_profit(prediction, margin, outcomes.cost) if evidence.predicts in PRICEABLE else None
+        by_propensity = None if propensity is None else expected_profit(propensity, margin, outcomes.cost)
+    return {
+        "benefit": benefit(outcomes, target, share, (ours, evidence.baseline), evidence.baseline_name, level),
+        "uplift": measure_uplift(outcomes, ours, propensity, share, level),
+        "profit": measure_profit(outcomes, ours, expected, by_propensity, share, level),
+    }
 
 
 def _rivals(hearing: Hearing, evidence: Evidence) -> tuple[Resampled, tuple[Rival, ...], Rival | None]:

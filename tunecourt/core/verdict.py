@@ -76,6 +76,37 @@ class Benefit(Frozen):
     baseline: Rival
 
 
+class Standing(Frozen):
+    """A figure of the champion's, beside that of other ways to choose rows. They are reported, and decide nothing."""
+
+    score: Estimate
+    rivals: tuple[Rival, ...]
+
+    def against(self, name: str) -> Rival | None:
+        return next((rival for rival in self.rivals if rival.name == name), None)
+
+
+class Uplift(Frozen):
+    """What an experiment measured, in the target's units a row. A figure is None where a top lacks an arm."""
+
+    qini: Standing | None
+    at_top: Standing | None
+    """Treated less control within the verdict's `top_share`. That of selecting everyone is the average effect."""
+
+
+class Profit(Frozen):
+    """Margin x target - cost, as totals over the judged rows."""
+
+    incremental: bool
+    """Whether an experiment measured it against rows that were left alone. If not, it is no campaign's gain."""
+    at_top: Standing | None
+    best_share: float | None = None
+    """The most profitable K: the share of rows whose expected profit is above zero. No judged outcome chose it."""
+    expected: float | None = None
+    """What the model expected of those rows."""
+    at_best: Standing | None = None
+
+
 class CalibrationBin(Frozen):
     predicted: float
     observed: Estimate
@@ -110,6 +141,17 @@ class Use(Frozen):
     reason: str
 
 
+class Ties(Frozen):
+    """Beside tau-b. `untied` is its mean with a score's ties broken at random: Somers' D times the ceiling."""
+
+    ceiling: float
+    """What a perfect order without ties earns on these labels."""
+    somers_d: float
+    untied: float
+    baseline_somers_d: float
+    baseline_untied: float
+
+
 class Verdict(Frozen):
     outcome: Literal["pass", "fail", "inconclusive"]
     reasons: tuple[str, ...]
@@ -126,9 +168,13 @@ class Verdict(Frozen):
     scope: str = ""
     """What the intervals allow for and what they do not, in a sentence or two."""
     claims: tuple[Use, ...] = ()
+    claim: Literal["propensity", "expected value", "uplift"] | None = None
+    """The strongest of the three that was earned."""
     top_share: float = 0.1
     """The top that `benefit`, the selection and miss rates and `top_overlap` speak of."""
     benefit: Benefit | None = None
+    uplift: Uplift | None = None
+    profit: Profit | None = None
     groups: tuple[Slice, ...] = ()
     pairs: tuple[Slice, ...] = ()
     """Each two group columns, crossed."""
@@ -136,6 +182,7 @@ class Verdict(Frozen):
     """Weak ones that nobody named, the weakest first."""
     periods: tuple[Slice, ...] = ()
     entities: tuple[Slice, ...] = ()
+    ties: Ties | None = None
     calibration: Calibration | None = None
     drift: tuple[Drift, ...] = ()
     """Each column, from the training rows to the judged ones, the most changed first."""

@@ -94,7 +94,13 @@ class CrossValidation:
         measures = {"trees": model.trees * (len(problem.outcomes) / len(trainer.rows)) ** 0.5}
         if self._footprint:
             measures |= problem.footprint(model)
-        return _Fit(trainer.validation, prediction, problem.score(trainer.validation, prediction), measures)
+        return _Fit(trainer.validation, prediction, self._score(trainer.validation, prediction), measures)
+
+    def _score(self, rows: np.ndarray, prediction: np.ndarray) -> float:
+        problem = self._problem
+        if problem.metric.family == "kendall":  # or a trial could win by being coarse
+            return problem.metric.untied(problem.outcomes.take(rows), prediction)
+        return problem.score(rows, prediction)
 
     def _step(self, fits: list[_Fit], trained: int, share: float, final: bool) -> Step:
         scores = tuple(fit.score for fit in fits)
@@ -112,7 +118,7 @@ class CrossValidation:
     def _slice_scores(self, fits: list[_Fit]) -> list[float]:
         rows, prediction = np.concatenate([f.rows for f in fits]), np.concatenate([f.prediction for f in fits])
         masks = [mask[rows] for mask in self._penalties.slices]
-        return [self._problem.score(rows[mask], prediction[mask]) for mask in masks if mask.sum() >= _SMALLEST_SLICE]
+        return [self._score(rows[mask], prediction[mask]) for mask in masks if mask.sum() >= _SMALLEST_SLICE]
 
 
 def _spread(scores: Iterable[float]) -> float:

@@ -21,6 +21,7 @@ from tunecourt.report.document import (
 )
 from tunecourt.report.gains import standing
 from tunecourt.report.subject import Subject
+from tunecourt.report.ties import ties_answer
 from tunecourt.report.wording import figure
 
 _RULINGS: dict[str, tuple[str, Tone]] = {
@@ -70,6 +71,7 @@ def decision(subject: Subject, notices: Sequence[str] = (), validation: float | 
                 figures,
             )
         )
+        blocks += [Paragraph(ties_answer(subject))] if verdict.ties else []
         counts_cases = subject.target.kind == "two-valued" or (verdict.benefit and "cases" in verdict.benefit.unit)
         case = f"{a_case(subject, verdict)} " if counts_cases else ""
         explanation = f"{case}{meaning} {wording.ranges(verdict.look, verdict.level)}"

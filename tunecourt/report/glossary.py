@@ -14,7 +14,7 @@ _SCORES = {
     "aucpr": "is the share of cases among the rows selected, averaged down the ranking: a random order earns the "
     "share of cases in all rows, and 1 is perfect",
     "kendall": "is how much more often two rows are in the right order than in the wrong one: 0 is a coin toss and "
-    "1 is perfect",
+    "1 is perfect, if no two outcomes are equal",
     "spearman": "is the correlation between the ranking and the true order: 0 is a coin toss and 1 is perfect",
     "qini": "is the extra outcome for each row from treating in the ranking's order, averaged over every size of "
     "campaign: 0 is no better than treating at random",

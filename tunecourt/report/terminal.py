@@ -21,6 +21,7 @@ from tunecourt.report.commentary import label, remarks
 from tunecourt.report.decision import claims_answer
 from tunecourt.report.served import served_answer
 from tunecourt.report.subject import Subject
+from tunecourt.report.ties import ties_answer
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 _MOST_ROWS, _MOST_FINDINGS = 6, 4
@@ -75,6 +76,7 @@ def _facts(subject: Subject) -> list[tuple[str, str]]:
     facts = []
     if verdict := subject.verdict:
         facts = [
+            ("Ties", ties_answer(subject)),
             ("Benefit", benefit_answer(subject, verdict, verdict.benefit) if verdict.benefit else ""),
             ("May claim", claims_answer(verdict) if verdict.claims else ""),
             ("Groups", served_answer(subject, verdict)[0]),
