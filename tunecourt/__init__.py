@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tunecourt.workflows.review import review as review
     from tunecourt.workflows.run import Run as Run
     from tunecourt.workflows.run import load as load
+    from tunecourt.workflows.snapshots import snapshots as snapshots
     from tunecourt.workflows.tune import tune as tune
 
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "plan": "workflows.plan.conversation",
     "refit": "workflows.refit",
     "review": "workflows.review",
+    "snapshots": "workflows.snapshots",
     "tune": "workflows.tune",
 }
 __all__ = list(_HOMES)

@@ -21,6 +21,7 @@ from tunecourt.cli.options import (
     RunPath,
     ShowPrompts,
     Source,
+    TrustModel,
     print_prompts,
     print_result,
     running,
@@ -28,6 +29,7 @@ from tunecourt.cli.options import (
 from tunecourt.cli.plan import plan
 from tunecourt.cli.questions import on_a_terminal
 from tunecourt.cli.review import review
+from tunecourt.cli.snapshots import snapshots
 from tunecourt.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,6 +70,7 @@ def tune(
     as_json: AsJson = False,
     check: Check = False,
     quiet: Quiet = False,
+    trust_model: TrustModel = False,
     show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
@@ -75,12 +78,16 @@ def tune(
     if show_prompts:
         return print_prompts(tunecourt.tune(source, show_prompts=True, **given(terms)), more_would_follow=True)
     ask = None if quiet or as_json else on_a_terminal()
-    _print_run(tunecourt.tune(source, out=out, no_judge=no_judge, quiet=quiet, ask=ask, **given(terms)), as_json, check)
+    run = tunecourt.tune(
+        source, out=out, no_judge=no_judge, quiet=quiet, ask=ask, trust_model=trust_model, **given(terms)
+    )
+    _print_run(run, as_json, check)
 
 
 app.command()(plan)
 app.command()(review)
 app.command("audit")(audit)
+app.command()(snapshots)
 
 
 @app.command()
@@ -115,12 +122,13 @@ def rank(
     carry: Annotated[list[str] | None, typer.Option(metavar="COL", help="Copy a column along. Repeats.")] = None,
     top: Annotated[str | None, typer.Option(metavar="K", help="Mark the top 500, or 10%, as selected.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add each row's three main reasons.")] = False,
+    trust_model: TrustModel = False,
     as_json: AsJson = False,
 ) -> None:
     """Score and rank new rows with a run's model."""
     from tunecourt.workflows.run import load, rank_to_file
 
-    loaded = load(run)
+    loaded = load(run, trust_model)
     rows = len(rank_to_file(loaded, data, out, carry or (), top, explain))
     model = "a refit" if loaded.record.refit_rows else "the judged model" if loaded.verdict else "an unjudged model"
     line = f"Ranked {rows:,} rows with {model}{f' (verdict: {loaded.verdict})' if loaded.verdict else ''} into {out}."
