@@ -8,7 +8,7 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
-from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, ShowPrompts, print_prompts, print_result
+from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, ShowPrompts, TrustModel, print_prompts, print_result
 from tunecourt.core.contract import AUDIT_TERMS, COMMENTARY_TERMS
 from tunecourt.core.errors import InputError
 
@@ -27,6 +27,7 @@ def _audit(
         str | None, _subject("TEXT", "A question about a run, for an LLM to answer from its record.")
     ] = None,
     show_prompts: ShowPrompts = False,
+    trust_model: TrustModel = False,
     out: Out = None,
     as_json: AsJson = False,
     check: Check = False,
@@ -47,7 +48,13 @@ def _audit(
 
     if check and (storage or study or (data is None and score is None and (ask or given(terms)))):
         raise InputError("--check needs a verdict, which neither a study nor an LLM's words give. Drop it.")
-    subject = {"score": score, "storage": storage, "study": study, "ask": ask}
+    subject: dict[str, Any] = {
+        "score": score,
+        "storage": storage,
+        "study": study,
+        "ask": ask,
+        "trust_model": trust_model,
+    }
     done = tunecourt.audit(source, data, **subject, show_prompts=show_prompts, out=out, **given(terms))
     if isinstance(done, list):
         if score or data:

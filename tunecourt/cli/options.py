@@ -20,6 +20,7 @@ RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 Out = Annotated[Path | None, running(help="The folder to write. Default: under runs/.", metavar="DIR")]
 AsJson = Annotated[bool, running("--json", help="Print the result as one JSON object.")]
 Quiet = Annotated[bool, running("--quiet", help="Show no progress, and ask nothing.")]
+TrustModel = Annotated[bool, running("--trust-model", help="Load the run's H2O model, which could run code.")]
 Check = Annotated[bool, running("--check", help="Exit with status 3 unless the verdict is a pass.")]
 
 

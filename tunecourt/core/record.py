@@ -10,6 +10,7 @@ from tunecourt.core.effect import Effect
 from tunecourt.core.finding import Finding
 from tunecourt.core.frozen import Frozen
 from tunecourt.core.schema import LeftOut
+from tunecourt.core.shape import Shapes
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Ending, Goal, Trial
 from tunecourt.core.verdict import Verdict
@@ -137,6 +138,8 @@ class RunRecord(Frozen):
     """Of Python, Tunecourt and the libraries that decide the numbers."""
     revisions: tuple[Revision, ...] = ()
     """What the LLM said at each checkpoint of the search, and the region after it."""
+    shapes: Shapes | None = None
+    """Of an additive model: its leading terms, and any that a check flagged."""
     commentary: Commentary | None = None
     usage: Usage | None = None
     verdict: Verdict | None = None
@@ -149,7 +152,8 @@ class RunRecord(Frozen):
 
     @property
     def best_params(self) -> Params:
-        return {**self.champion[0].params, "n_estimators": self.champion[0].trees}
+        count = {"h2o": "ntrees", "ebm": "max_rounds"}.get(self.plan.contract.engine, "n_estimators")
+        return {**self.champion[0].params, count: self.champion[0].trees}
 
     def projection(self) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -89,6 +89,7 @@ def audit(
     study: str | None = None,
     ask: str | None = None,
     show_prompts: bool = False,
+    trust_model: bool = False,
     out: Out = None,
     **terms: Any,
 ) -> "Audited | Run | Said | AuditedStudy | list[Entry]":
@@ -117,6 +118,7 @@ def audit(
         if score is not None:
             raise InputError(f"A run brings its own scores, so it takes no --score. {_USAGE}")
         run = source if isinstance(source, Run) else load(source)
+        run = replace(run, trust_model=True) if trust_model else run
         if data is None:
             return _of_run(run, ask, terms, out, show_prompts)
     else:
@@ -132,7 +134,8 @@ def audit(
     dictionary = read_dictionary(request.describe, list(frame.columns))
     client = open_client(request.contract, exchanges.append, show=shown.append if show_prompts else None)
     if run:
-        case = run_case(frame, request.contract, run)
+        with run.running():
+            case = run_case(frame, request.contract, run)
         record, identity = _judged(case, frame, out, run=str(run.path), importance=run.record.importance)
     else:
         case = score_case(frame, request.contract, str(score))

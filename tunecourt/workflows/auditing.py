@@ -10,6 +10,7 @@ import pandas as pd
 from tunecourt.audits.baseline import baseline_from_judged_rows
 from tunecourt.audits.holdout import Rows
 from tunecourt.audits.judge import Evidence
+from tunecourt.audits.randomisation import check_randomisation
 from tunecourt.audits.stability import EarlierScore
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
@@ -27,6 +28,7 @@ from tunecourt.data.split import stratified_folds
 from tunecourt.data.target import describe_target, infer_target, target_values
 from tunecourt.data.values import blank_out, require_columns, to_numbers
 from tunecourt.metrics.metric import Metric
+from tunecourt.models.engine import identity_of
 from tunecourt.models.learner import Learner, Predicts
 from tunecourt.models.problem import Problem
 from tunecourt.workflows.run import Run
@@ -79,12 +81,12 @@ def score_case(frame: pd.DataFrame, contract: Contract, score: str) -> Case:
     predicts = _predicts(scores, outcomes, target, metric, name)
 
     kept = kept_columns(contract, frame) | {name}
-    candidates, set_aside = candidate_columns(contract, frame)
+    candidates, set_aside = candidate_columns(contract, frame, outcomes)
     columns = list(dict.fromkeys([name, *candidates]))
     schema = infer_schema(side.frame, columns, rows=side.rows, categorical=contract.categorical, keep=kept)
     problem = _problem(schema, encode(side.frame, schema, side.rows), outcomes, target, metric)
     findings, leaks = screen(side, contract, target, problem, kept) if schema.columns else ([], {})
-    findings = [each for finding in findings for each in _without_a_split(finding)]
+    findings = check_randomisation(problem, findings) + [each for f in findings for each in _without_a_split(f)]
     message = "What the model was trained on is not known. The verdict holds only if it saw none of these rows."
     findings.append(Finding(code="leak-training", status="not-run", message=message))
     problem = problem.without({name, *leaks})
@@ -135,21 +137,23 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
     standing += [training.check(features, outcomes)]
     standing += _new_leaks(side, terms, target, problem, standing)
     leaking = {column for finding in standing if finding.status == "failed" for column in finding.columns}
+    standing = check_randomisation(problem, standing) + standing
     rows, baseline_name, baseline = _with_baseline(side, terms, problem.without(leaking))
     rows = replace(rows, features=features)
     prediction, earlier = ranker.predict(features), None
     if record.verdict and terms.metric == record.plan.contract.metric:
         earlier = EarlierScore(record.verdict.score.value, record.verdict.rows, "on the run's holdout")
     evidence = Evidence(
-        ranker.score(prediction, outcomes.margin, outcomes.cost),
+        ranker.score(prediction, ranker.known_margin(features, outcomes.margin), outcomes.cost),
         baseline_name,
         baseline,
         ranker.recipe.predicts,
         prediction,
         earlier_score=earlier,
         findings=standing,
+        predicted_margin=ranker.known_margin(features, None),
     )
-    subject, notes = [model.to_bytes() for model in ranker.models], [describe_target(target, terms), *notes]
+    subject, notes = [identity_of(model) for model in ranker.models], [describe_target(target, terms), *notes]
     return Case(terms, target, side, problem, rows, evidence, subject, notes, record.plan.excluded, training)
 
 

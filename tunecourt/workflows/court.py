@@ -12,6 +12,7 @@ from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.judge import Hearing
 from tunecourt.core.contract import Contract
 from tunecourt.data.fingerprint import row_keys
+from tunecourt.models.engine import identity_of
 from tunecourt.models.ranker import Ranker
 from tunecourt.store.ledger import TIME, count_look
 from tunecourt.workflows.experiment import Experiment
@@ -39,7 +40,7 @@ def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: It
 
 
 def open_holdout(experiment: Experiment, rankers: Iterable[Ranker], baseline: str) -> Hearing:
-    models = (model.to_bytes() for ranker in rankers for model in ranker.models)
+    models = (identity_of(model) for ranker in rankers for model in ranker.models)
     rows, look = look_at(experiment.holdout, experiment.contract, baseline, models)
     problem = experiment.problem
     return Hearing(problem.metric, problem.schema, rows, look, experiment.training, problem)

@@ -5,16 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from tunecourt.audits.shapes import with_shapes
 from tunecourt.audits.training import Training
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Plan
 from tunecourt.data.fingerprint import fingerprint
+from tunecourt.data.margins import LATE_MARGIN
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import check_columns, labelled_rows, outcome_columns
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.target import target_values
 from tunecourt.data.values import blank_out
 from tunecourt.metrics.metric import Metric
+from tunecourt.models.engine import engine_named
 from tunecourt.models.learner import Learner
 from tunecourt.models.problem import Problem
 from tunecourt.store.folder import RunFolder
@@ -45,7 +48,8 @@ def refit(
     folder = RunFolder.at(run.path / "refit" if out is None else out)
     tables = {**plan.tables, "the refit's table": fingerprint(frame)}
     refit_plan = plan.model_copy(update={"purpose": "refit", "tables": tables})
-    with folder.locked():
+    engine_named(plan.contract.engine).check()
+    with folder.locked(), problem.engine.running():
         if folder.plan() not in (None, refit_plan):
             raise InputError(f"{folder.path} holds another run, or a refit on other rows. Choose another --out.")
         folder.write_plan(refit_plan)
@@ -53,8 +57,8 @@ def refit(
         ranker, champion = freeze(problem, plan, members)
         folder.write_model(ranker.to_files() | Training.of(problem).to_files())
         changes = {"plan": refit_plan, "champion": champion, "refit_rows": rows, "importance": ranker.importance()}
-        publish(folder, record := record.model_copy(update=changes))
-    return Run(folder.path, record)
+        publish(folder, record := with_shapes(record.model_copy(update=changes), problem, ranker))
+    return Run(folder.path, record, trust_model=True)
 
 
 def _own_rows(plan: Plan) -> pd.DataFrame:
@@ -76,7 +80,7 @@ def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
         "time": None,
         "horizon": None,
         "outcome_time": None,
-        "margin": None,
+        "margin": plan.contract.margin if any(item.reason == LATE_MARGIN for item in plan.excluded) else None,
         "cost": None,
     }
     contract = plan.contract.model_copy(update=unused)
@@ -97,5 +101,8 @@ def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
         )
     metric = Metric.parse(contract.metric or "", plan.split.holdout_rows)
     learner = Learner.suited_to(metric, outcomes, plan.target.kind == "two-valued")
-    problem = Problem.of(schema, encode(rows.frame, schema, rows.rows), outcomes, learner, metric)
-    return under_terms(problem, plan.contract)
+    problem = Problem.of(schema, encode(rows.frame, schema, rows.rows), outcomes, learner, metric).adjusted()
+    if contract.margin and not problem.has_late_margin:
+        raise InputError(f"{contract.margin!r} was {LATE_MARGIN}, and is not so in these rows. Tune on them anew.")
+    # Rows go to a cluster only on the word of this command, never on that of a saved run.
+    return under_terms(problem, plan.contract.model_copy(update={"h2o_url": None}))

@@ -142,9 +142,11 @@ def _of_experiment(request: Request, given: SpaceReview | None, source: Any, out
 
 def _budget(experiment: Experiment, plan: Plan, baseline: Baseline) -> Budget:
     contract, problem = experiment.contract, experiment.problem
-    began = time.perf_counter()
-    rows, prediction = problem.probe(portfolio(problem.engine.prior(), Cube(plan.regions[0]))[0])
-    fit_seconds = (time.perf_counter() - began) / problem.probe_share
+    with problem.engine.running():
+        for _ in range(1 + problem.engine.starts_slowly):
+            began = time.perf_counter()
+            rows, prediction = problem.probe(portfolio(problem.engine.prior(), Cube(plan.regions[0]))[0])
+        fit_seconds = (time.perf_counter() - began) / problem.probe_share
     outcomes = problem.outcomes.take(rows)
     rankings = (
         problem.ranking(rows, prediction),

@@ -1,7 +1,8 @@
-"""A finished run, as Python users hold it. Loading one needs no torch or LLM, and executes no stored code."""
+"""A finished run, as Python users hold it. Loading one needs no torch or LLM, and runs no stored code unasked."""
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from tunecourt.core.space import Params
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.reading import read_table
 from tunecourt.data.writing import check_suffix, write_table
+from tunecourt.models.engine import engine_named
 from tunecourt.models.explaining import REASONS, reasons
 from tunecourt.models.ranker import Ranker
 from tunecourt.report.html import framed
@@ -92,6 +94,10 @@ class Run:
                 "left out. Restore its training files, or tune again with another --out."
             ) from error
 
+    def running(self) -> AbstractContextManager[None]:
+        """Inside this, an H2O model's server starts once for any number of calls."""
+        return engine_named(self.contract.engine).running()
+
     def rank(
         self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None, explain: bool = False
     ) -> pd.DataFrame:
@@ -101,13 +107,14 @@ class Run:
         `explain` adds each row's three main reasons.
         """
         frame = read_table(Path(data) if isinstance(data, os.PathLike) else data)
-        ranked = self.ranker.rank(
-            frame, [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
-        )
-        if explain:
-            ranked = ranked.rename(columns={name: f"{name}_input" for name in REASONS}).join(
-                reasons(self.ranker, frame)
+        with self.running():
+            ranked = self.ranker.rank(
+                frame, [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
             )
+            if explain:
+                ranked = ranked.rename(columns={name: f"{name}_input" for name in REASONS}).join(
+                    reasons(self.ranker, frame)
+                )
         return ranked.set_axis(data.index) if isinstance(data, pd.DataFrame) else ranked
 
     def __repr__(self) -> str:
@@ -118,10 +125,10 @@ class Run:
         return framed(RunFolder(self.path).report.read_text(encoding="utf-8"))
 
 
-def load(path: str | os.PathLike[str]) -> Run:
-    """The run that `tune` or `refit` wrote to this folder."""
+def load(path: str | os.PathLike[str], trust_model: bool = False) -> Run:
+    """The run that `tune` or `refit` wrote to this folder. An H2O model scores only with `trust_model`."""
     folder = RunFolder.at(path)
-    return Run(folder.path, folder.finished())
+    return Run(folder.path, folder.finished(), trust_model)
 
 
 def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None, explain: bool) -> pd.DataFrame:

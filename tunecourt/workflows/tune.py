@@ -6,10 +6,12 @@ from typing import Any
 
 from tunecourt.agent.narrate import comment
 from tunecourt.audits.judge import Evidence, judge
+from tunecourt.audits.shapes import with_shapes
 from tunecourt.audits.stability import EarlierScore, refits
 from tunecourt.audits.suspicions import weigh_suspicions
 from tunecourt.core.contract import Contract
 from tunecourt.core.record import RunRecord
+from tunecourt.models.plain import outcome_model
 from tunecourt.models.ranker import Ranker
 from tunecourt.optimizer.standings import pareto_front
 from tunecourt.optimizer.strategies import make_strategy
@@ -35,6 +37,7 @@ def tune(
     no_judge: bool = False,
     quiet: bool = False,
     ask: Ask | None = None,
+    trust_model: bool = False,
     **terms: Any,
 ) -> Run:
     """Tune a ranking model on a table, and judge it on a holdout.
@@ -42,6 +45,7 @@ def tune(
     `data` is a DataFrame, a table's path or a `contract.toml`. `terms` are the contract's: `target` is required.
     The run is written to `out`, by default `runs/TARGET`; the same call again resumes it, or returns it.
     `no_judge` leaves the holdout sealed, and a later call without it judges the same champion.
+    `trust_model` lets that later call load an H2O model, which could run code.
     `ask(column, finding)` is called for each suspected leak: True keeps the column, and False leaves it out.
     `show_prompts=True` returns the opening requests to the LLM instead, and sends and writes nothing.
     """
@@ -50,15 +54,15 @@ def tune(
     with opened(request, "tune", out, progress, ask) as run:
         folder, client = run.folder, run.adviser.client
         record = stored = folder.record()
+        ranker = None
         if record is None:
             record, ranker = _search(run, request.strategy, progress)
         else:
             progress.note(f"The search in {folder.path} is already finished.")
-            ranker = Run(folder.path, record).ranker
         if record.plan != run.plan:  # its table has moved
             record = record.model_copy(update={"plan": run.plan})
         if record.verdict is None and not no_judge:
-            record = _judged(run.experiment, record, ranker)
+            record = _judged(run.experiment, record, ranker or Run(folder.path, record, trust_model).ranker)
         if record is not stored or not folder.has_results():
             publish(folder, record)
         # The verdict is on disk before the LLM reads it.
@@ -66,7 +70,7 @@ def tune(
             progress.note(f"Asking {client.model} for a commentary.")
             commentary = comment(client, record, run.adviser.dictionary)
             publish(folder, record := record.model_copy(update={"commentary": commentary, "usage": client.usage}))
-    return Run(folder.path, record)
+    return Run(folder.path, record, trust_model or stored is None)
 
 
 def publish(folder: RunFolder, record: RunRecord) -> None:
@@ -97,7 +101,7 @@ def _search(run: Opened, strategy: Any, progress: Progress) -> tuple[RunRecord, 
         search_seconds=searched.seconds,
         versions=versions(*experiment.problem.engine.libraries),
     )
-    return record, searched.ranker
+    return with_shapes(record, experiment.problem, searched.ranker), searched.ranker
 
 
 def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunRecord:
@@ -105,11 +109,12 @@ def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunR
     untuned, best = untuned_ranker(problem, contract), record.champion[0]
     retrained = [replace(champion, models=(model,)) for model in (champion.models[0], *refits(problem, best))]
     validated = record.trials[best.trial].measures["metric"]
+    propensity = problem.examples.arms and outcome_model(problem.examples)
     hearing = open_holdout(experiment, [champion], baseline.name)
     rows = hearing.rows
-    prediction = champion.predict(rows.features)
+    prediction, margin = champion.predict(rows.features), champion.known_margin(rows.features, rows.outcomes.margin)
     evidence = Evidence(
-        scores=champion.score(prediction, rows.outcomes.margin, rows.outcomes.cost),
+        scores=champion.score(prediction, margin, rows.outcomes.cost),
         baseline_name=baseline.name,
         baseline=baseline.score(rows.features, rows.rule),
         predicts=champion.recipe.predicts,
@@ -119,6 +124,8 @@ def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunR
         earlier_score=EarlierScore(validated, sum(len(fold[1]) for fold in problem.folds), "in validation"),
         findings=record.all_findings,
         importance=record.importance,
+        predicted_margin=champion.known_margin(rows.features, None),
+        propensity=propensity.predict(rows.features) if propensity else None,
     )
     verdict, findings = judge(hearing, contract, experiment.target, evidence)
     return record.model_copy(update={"verdict": verdict, "findings": (*record.findings, *findings)})
