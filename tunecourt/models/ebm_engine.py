@@ -22,6 +22,7 @@ _NO_QUANTILES = (
 class EBM(Engine):
     name, suffix, libraries = "ebm", "json", ("interpret-core",)
     legal, defaults, untuned_trees = ebm_space.LEGAL, ebm_space.DEFAULTS, ebm_space.MOST_ROUNDS
+    vocabulary = ebm_space.VOCABULARY
     quick = {"outer_bags": 4}  # noqa: RUF012
     blends = False  # one model, so that there is one shape to draw for each term
 
@@ -39,7 +40,7 @@ class EBM(Engine):
         return SearchSpace(parameters=tuple(kept))
 
     def checked(self, space: SearchSpace) -> SearchSpace:
-        return ebm_space.checked(space)
+        return self.vocabulary.checked(space)
 
     def prior(self) -> Prior:
         return ebm_space.prior()

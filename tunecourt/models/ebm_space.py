@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.prior import Prior, Thrift
 from tunecourt.core.space import Params, SearchSpace
+from tunecourt.models.vocabulary import Vocabulary
 
 BAGS, MOST_ROUNDS = 14, 5000
 
@@ -67,29 +67,31 @@ _PORTFOLIO = (
 _COST_SLOPES = {"learning_rate": -0.5, "interactions": 0.3, "smoothing_rounds": 0.3, "max_bins": 0.1}
 """The change of the log of a fit's time, from the middle of an axis to its top."""
 
-_SET_ELSEWHERE = {
-    "max_rounds": "early stopping sets the number of rounds",
-    "outer_bags": f"a trial trains one bag, and the champion {BAGS}",
-    "validation_size": "the bags follow --time and --entity",
-    "monotone_constraints": "give --monotone COL=up or COL=down",
-}
-
-
-def checked(space: SearchSpace) -> SearchSpace:
-    tables = space.to_tables()
-    for name, table in tables.items():
-        if name in _SET_ELSEWHERE:
-            raise InputError(f"Remove {name} from the space: {_SET_ELSEWHERE[name]}.")
-        if name not in LEGAL.names:
-            raise InputError(f"The EBM engine does not search {name}. {suggest(name, LEGAL.names)}")
-        given, legal = space[name], LEGAL[name]
-        ends = given.values or (given.low, given.high)
-        if not all(map(legal.admits, ends)) or (legal.type, given.type) == ("int", "float"):
-            takes = f"{legal.type} values, {legal.low:g} to {legal.high:g}"
-            raise InputError(f"The space's {name} ({given.type}, {given.describe()}) is not legal: it takes {takes}.")
-        if given.listed:
-            table["values"] = list(map(legal.spelling, given.values))
-    return SearchSpace.from_tables(tables)
+VOCABULARY = Vocabulary(
+    library="EBM",
+    legal=LEGAL,
+    region=REGION,
+    usual=SearchSpace.from_tables(
+        REGION.to_tables()
+        | {
+            "interaction_smoothing_rounds": {"type": "int", "low": 0, "high": 100},
+            "early_stopping_rounds": {"type": "int", "low": 10, "high": 100, "log": True},
+            "greedy_ratio": {"type": "float", "low": 0, "high": 20},
+            "reg_lambda": {"type": "float", "low": 0.01, "high": 100, "log": True},
+            "reg_alpha": {"type": "float", "low": 0.001, "high": 10, "log": True},
+        }
+    ),
+    defaults=DEFAULTS,
+    foreign={"XGBoost": {"eta": "learning_rate", "max_bin": "max_bins", "min_child_weight": "min_samples_leaf"}},
+    not_searched=("objective", "n_jobs", "random_state", "inner_bags", "missing", "exclude", "min_hessian"),
+    lacking={
+        "max_depth": "an EBM's trees split one column or one pair; search max_leaves and interactions",
+        "outer_bags": f"a trial trains one bag, and the champion {BAGS}",
+        "validation_size": "the bags follow --time and --entity",
+        "monotone_constraints": "give --monotone COL=up or COL=down",
+    },
+    sizes=("max_leaves", "interactions"),
+)
 
 
 @cache

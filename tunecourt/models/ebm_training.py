@@ -141,7 +141,7 @@ class Trainer:
             # As in a jackknife: bags that share most of their rows differ less than new samples would.
             errors = fitted.standard_deviations_[index][picked] * math.sqrt(PARTS - 1)
         if sign := self._signs[axes[0].column]:
-            scores[1:] = _in_order(scores[1:], weights[1:], sign)
+            scores[1:] = in_order(scores[1:], weights[1:], sign)
         mean = float(np.average(scores, weights=weights))
         return Term(axes, scores - mean, float(np.average((scores - mean) ** 2, weights=weights)), errors), mean
 
@@ -159,7 +159,7 @@ def _rounds(fitted: Any) -> int:
     return max(1, math.ceil(fitted.best_iteration_.max() / max(1, len(fitted.term_features_))))
 
 
-def _in_order(scores: np.ndarray, weights: np.ndarray, sign: int) -> np.ndarray:
+def in_order(scores: np.ndarray, weights: np.ndarray, sign: int) -> np.ndarray:
     """The nearest monotone scores. This guarantees the constraint, whatever boosting left."""
     from scipy.optimize import isotonic_regression
 

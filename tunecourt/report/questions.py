@@ -12,6 +12,7 @@ from tunecourt.report.gains import gains
 from tunecourt.report.reproduction import reproduce_audit, reproduce_plan
 from tunecourt.report.search import search
 from tunecourt.report.served import served
+from tunecourt.report.shapes import shape_sections
 from tunecourt.report.subject import Subject
 
 _PROVISOS = ("leak-training", "score-direction")
@@ -27,6 +28,7 @@ def run_document(record: RunRecord) -> Document:
         gains(subject),
         served(subject),
         left_out(subject.excluded, wording.raised(subject.findings, "leak-"), subject.importance),
+        *shape_sections(record),
         search(record),
         unchecked(subject.findings, verdict.scope if verdict else "", sealed=not verdict),
         reproduce_plan(plan, "tune", [] if verdict else [["--no-judge"]], record.versions, refit),
