@@ -11,9 +11,9 @@ from tunecourt.core.errors import InputError
 
 
 @pytest.mark.parametrize("exclude", [[], ["revenue"]])
-def test_a_margin_that_exists_only_after_the_sale_is_refused(customers, exclude):
+def test_a_margin_that_gives_the_target_away_without_being_zero_is_refused(customers, exclude):
     customers["price"] = np.random.default_rng(0).uniform(5, 50, len(customers)).round()
-    customers["revenue"] = customers["price"] * (customers["churn"] == "yes")
+    customers["revenue"] = 1 + customers["price"] * (customers["churn"] == "yes")
     terms = {"cost": 1, "metric": "profit@10%"}
     with pytest.raises(InputError, match="--margin revenue gives the target away"):
         experiment(customers, margin="revenue", exclude=exclude, **terms)

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from tunecourt.audits.campaign import total_profit
 from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Target
 from tunecourt.core.verdict import Benefit, Rival
-from tunecourt.metrics.concordance import Weighted
-from tunecourt.metrics.top import profit, selected_shares
+from tunecourt.metrics.top import selected_shares
 
 _DRAWS = 200
 
@@ -39,12 +39,8 @@ def benefit(
     """Of the champion's ranking and the baseline's, over all these rows. None where a top lacks an arm."""
     unit = _unit(outcomes, target)
     counted = replace(outcomes, target=cases(outcomes, share)) if unit == "top-cases" else outcomes
-
-    def total(ranking: np.ndarray) -> Weighted:
-        for_each_row = profit(counted, ranking, share)
-        return lambda weights: len(outcomes) * for_each_row(weights)
-
-    ours, theirs = resample([total(ranking) for ranking in rankings], outcomes, draws_for(4 * len(outcomes), _DRAWS))
+    totals = [total_profit(counted, ranking, share) for ranking in rankings]
+    ours, theirs = resample(totals, outcomes, draws_for(4 * len(outcomes), _DRAWS))
     if not (ours.is_defined and theirs.is_defined):
         return None
     incremental = outcomes.treatment is not None

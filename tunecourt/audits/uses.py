@@ -1,15 +1,19 @@
 """What the scores may be claimed to be: an order, a propensity, a value, a causal effect."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from tunecourt.audits import calibration
+from tunecourt.audits.campaign import MARGIN_CHECK
 from tunecourt.audits.evenness import Evenness
+from tunecourt.audits.randomisation import is_refuted
 from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate, Use
+from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.metrics.top import qini
 from tunecourt.models.learner import Predicts
 
@@ -50,12 +54,30 @@ def uses(
     elif predicts == "probability" and outcomes.margin is not None:
         assumed = "Probability times margin is an expected value if nobody buys unprompted; it is no campaign's gain."
         value = (True, assumed) if propensity[0] else (False, "Not without a propensity.")
+    if value[0] and (doubt := _doubt_of_the_margin(outcomes, findings)):
+        value = False, doubt
     effect: _Ruling = False, _NO_EXPERIMENT
-    if experiment:
+    if is_refuted(findings):
+        effect = False, "The arms are not comparable, so their difference may be who was chosen and not what was done."
+    elif experiment:
         randomised = "Treating the top changes the outcome more than treating at random, if the arms were randomised."
         effect = (True, randomised) if order[0] else order
     rulings = {"order": order, "propensity": propensity, "value": value, "effect": effect}
     return tuple(Use(kind=kind, earned=earned, reason=reason) for kind, (earned, reason) in rulings.items())
+
+
+def strongest(readings: Sequence[Use]) -> Literal["propensity", "expected value", "uplift"] | None:
+    earned = {use.kind for use in readings if use.earned}
+    if "effect" in earned:
+        return "uplift"
+    return "expected value" if "value" in earned else "propensity" if "propensity" in earned else None
+
+
+def _doubt_of_the_margin(outcomes: Outcomes, findings: Sequence[Finding]) -> str | None:
+    if checked := [finding for finding in findings if finding.code == MARGIN_CHECK]:
+        return None if checked[0].status == "passed" else checked[0].message
+    late = comes_with_the_sale(outcomes.margin, outcomes.target)
+    return "The margin is known only after a sale, and these scores do not predict it." if late else None
 
 
 def _order(lead: Estimate | None, experiment: bool, findings: Sequence[Finding]) -> _Ruling:

@@ -8,6 +8,7 @@ import pandas as pd
 from tunecourt.core.contract import Contract, duration, flag_of
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.data.split import Timeline
 from tunecourt.data.values import is_numeric, label_of, to_labels, to_numbers, to_times
 
@@ -126,6 +127,13 @@ class Labelled:
         codes = pd.util.hash_pandas_object(labels, index=False).to_numpy()
         return np.where(labels.isna(), self.rows.astype(np.uint64) + np.uint64(len(self.frame)) * 2**32, codes)
 
+    def _margin(self, margin: float | str | None, target: np.ndarray) -> np.ndarray | None:
+        """One that comes with the sale may be empty where there was none."""
+        if isinstance(margin, str) and comes_with_the_sale(values := to_numbers(self.column(margin)), target):
+            filled = np.where(np.isnan(values) & (target == 0), 0, values)
+            return _amounts(pd.Series(filled, self.column(margin).index, name=margin), -np.inf)
+        return money(self.frame, margin, self.rows)
+
     def outcomes(self, contract: Contract, target: np.ndarray) -> Outcomes:
         treatment = None
         if contract.treatment is not None:
@@ -134,7 +142,7 @@ class Labelled:
             target=target,
             weight=None if contract.weight is None else to_numbers(self.column(contract.weight)),
             treatment=treatment,
-            margin=money(self.frame, contract.margin, self.rows),
+            margin=self._margin(contract.margin, target),
             cost=money(self.frame, contract.cost, self.rows),
             entity=self.entities(contract),
             time=None if self.timeline is None else self.timeline.time,

@@ -13,6 +13,7 @@ from tunecourt.core.prior import Prior
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner
+from tunecourt.models.vocabulary import Vocabulary
 
 _HOMES = {"xgboost": "xgboost_engine.XGBoost", "ebm": "ebm_engine.EBM", "h2o": "h2o_engine.H2O"}
 
@@ -39,7 +40,11 @@ class Model(Protocol):
         """Its leaves, and the comparisons that scoring a typical row takes."""
 
     def to_bytes(self) -> bytes:
-        """The same for the same model: the ledger knows a model by these."""
+        """The same for the same model, unless it has an `identity()` for the ledger to know it by."""
+
+
+def identity_of(model: Model) -> bytes:
+    return bytes(getattr(model, "identity", model.to_bytes)())
 
 
 class Trainer(Protocol):
@@ -70,10 +75,19 @@ class Engine(ABC):
     blends: bool = True
     """Whether the champion may be the mean of several trials."""
     libraries: tuple[str, ...] = ()
+    starts_slowly: bool = False
+    """Whether its first fit says little about how long the next will take."""
 
     def __init__(self, contract: Contract | None = None) -> None:
         """With no `contract`, it only reads saved models."""
         self.contract = contract
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """What the review of a space holds it against."""
+        region = self.region_for(())
+        usual = SearchSpace.from_tables(self.legal.to_tables() | region.to_tables())
+        return Vocabulary(self.name.upper(), self.legal, region, usual, self.defaults)
 
     def check(self) -> None:  # noqa: B027
         """Raise an InputError, with the way out, if it cannot train here."""
@@ -110,4 +124,8 @@ def engine_named(name: str, contract: Contract | None = None) -> Engine:
 
 
 def engine_of(contract: Contract) -> Engine:
-    return engine_named(contract.engine, contract)
+    """In an experiment, it learns effects."""
+    from tunecourt.models.uplift import Uplift  # late, since it builds on this module
+
+    engine = engine_named(contract.engine, contract)
+    return Uplift(engine) if contract.treatment else engine

@@ -1,6 +1,7 @@
 """Rows as an engine sees them, with many-level categories replaced by their mean label."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,14 @@ LevelMeans = dict[int, list[float]]
 
 
 @dataclass(frozen=True)
+class Arms:
+    """In an experiment the label stands for each row's effect. These are what was observed."""
+
+    treatment: np.ndarray
+    outcome: np.ndarray
+
+
+@dataclass(frozen=True)
 class Examples:
     """`features` is rows x columns; `levels` gives each column's number of category codes, 0 for a number."""
 
@@ -26,6 +35,21 @@ class Examples:
     time: np.ndarray | None = None
     monotone: tuple[int, ...] = ()
     """By column: 1 where the prediction may only rise with it, -1 where it may only fall. Empty for no constraint."""
+    arms: Arms | None = None
+
+    @cached_property
+    def of_outcome(self) -> "Examples":
+        """An experiment's rows, labelled by their outcome. An amount is centred: its level only costs precision."""
+        assert self.arms
+        outcome = self.arms.outcome
+        return replace(self, label=outcome if np.isin(outcome, (0, 1)).all() else outcome - outcome.mean(), arms=None)
+
+    @cached_property
+    def with_arm(self) -> "Examples":
+        """The same, with the arm as a last column."""
+        assert self.arms
+        features = np.column_stack([self.features, self.arms.treatment.astype(self.features.dtype)])
+        return replace(self.of_outcome, features=features, levels=(*self.levels, 0))
 
     @property
     def categorical(self) -> list[bool]:

@@ -10,6 +10,8 @@ from tunecourt.metrics.concordance import dense_ranks, percentiles
 from tunecourt.metrics.metric import Metric
 
 Predicts = Literal["probability", "percentile", "mean", "quantile", "effect"]
+PRICEABLE = ("probability", "mean", "effect")
+"""The predictions that a margin turns into expected money."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,28 @@ class Learner:
         # Rank correlations ignore distances, so a long tail must not absorb the fit.
         return cls("percentile" if metric.family in ("kendall", "spearman") else "mean")
 
+    @classmethod
+    def of_outcome(cls, outcome: np.ndarray) -> "Learner":
+        """For the mean of an outcome."""
+        return cls("probability" if np.isin(outcome, (0, 1)).all() else "mean")
+
     def label(self, outcomes: Outcomes) -> np.ndarray:
         target, weights = outcomes.target, outcomes.weights
         if self.predicts == "percentile":
             return percentiles(dense_ranks(target), weights)
         if self.predicts == "effect":
-            # The transformed outcome: under random assignment its mean at x is the effect at x.
-            # Centring the target leaves that mean alone and removes most of the variance.
-            assert outcomes.treatment is not None
-            treated = np.average(outcomes.treatment, weights=weights)
-            centred = target - np.average(target, weights=weights)
-            return centred * (outcomes.treatment - treated) / (treated * (1 - treated))
+            return transformed(outcomes, np.average(target, weights=weights))
         return target
+
+
+def transformed(outcomes: Outcomes, expected: np.ndarray | float) -> np.ndarray:
+    """The transformed outcome: under random assignment its mean at x is the effect at x.
+
+    Taking off what was `expected` whatever the arm leaves that mean alone, and removes much of the variance.
+    """
+    assert outcomes.treatment is not None
+    treated = np.average(outcomes.treatment, weights=outcomes.weights)
+    return (outcomes.target - expected) * (outcomes.treatment - treated) / (treated * (1 - treated))
 
 
 def expected_profit(prediction: np.ndarray, margin: np.ndarray | None, cost: np.ndarray | None) -> np.ndarray:

@@ -35,6 +35,8 @@ class _Fit:
     rows: np.ndarray
     prediction: np.ndarray
     score: float
+    merit: float
+    """What the search selects on: the score, or the doubly robust gain."""
     measures: dict[str, float]
 
 
@@ -94,7 +96,10 @@ class CrossValidation:
         measures = {"trees": model.trees * (len(problem.outcomes) / len(trainer.rows)) ** 0.5}
         if self._footprint:
             measures |= problem.footprint(model)
-        return _Fit(trainer.validation, prediction, self._score(trainer.validation, prediction), measures)
+        rows, score = trainer.validation, self._score(trainer.validation, prediction)
+        # Penalties are stated in the metric's units, so with them the metric stays.
+        on_loss = problem.examples.arms and not (self._penalties.instability or self._penalties.complexity)
+        return _Fit(rows, prediction, score, problem.robust_gain(rows, prediction) if on_loss else score, measures)
 
     def _score(self, rows: np.ndarray, prediction: np.ndarray) -> float:
         problem = self._problem
@@ -103,16 +108,16 @@ class CrossValidation:
         return problem.score(rows, prediction)
 
     def _step(self, fits: list[_Fit], trained: int, share: float, final: bool) -> Step:
-        scores = tuple(fit.score for fit in fits)
+        scores = tuple(fit.merit for fit in fits)
         measures = {name: float(np.mean([fit.measures[name] for fit in fits])) for name in fits[0].measures}
-        measures |= {"trees": round(measures["trees"]), "metric": float(np.mean(scores))}
+        measures |= {"trees": round(measures["trees"]), "metric": float(np.mean([fit.score for fit in fits]))}
         penalty = 0.0
         if self._penalties.instability:
             measures["instability"] = _spread(self._slice_scores(fits) if self._penalties.slices else scores)
             penalty += self._penalties.instability * measures["instability"]
         if self._penalties.complexity:
             penalty += self._penalties.complexity * np.log10(measures["size"])
-        value = measures["metric"] - self._problem.metric.sign * penalty
+        value = float(np.mean(scores)) - self._problem.metric.sign * penalty
         return Step(value=value, scores=scores, measures=measures, fits=trained, share=share, final=final)
 
     def _slice_scores(self, fits: list[_Fit]) -> list[float]:

@@ -89,6 +89,8 @@ def claims_answer(verdict: Verdict) -> str:
     if not earned:
         return "Nothing: no reading of the scores is shown to hold."
     denied = f" Not {wording.listed(unearned, 'or')}." if unearned else ""
+    if verdict.claim and (verdict.uplift or verdict.profit):
+        return f"{wording.capital(verdict.claim)}: {wording.listed(earned)}.{denied}"
     return f"{wording.capital(wording.listed(earned))}.{denied}"
 
 

@@ -3,6 +3,7 @@
 from tunecourt.core.verdict import Estimate, Rival, Verdict
 from tunecourt.report import glossary, wording
 from tunecourt.report.benefit import benefit_answer, benefit_blocks
+from tunecourt.report.campaign import campaign_sections
 from tunecourt.report.document import Axis, Block, Cell, Chart, Gauge, Paragraph, Plot, Section, Series, Table, Tone
 from tunecourt.report.subject import Subject
 from tunecourt.report.wording import figure
@@ -35,6 +36,7 @@ def gains(subject: Subject) -> Section:
     if not subject.contract.rule:
         text = "No rule in use today was named with --rule, so nothing here shows a gain over present practice."
         blocks.append(Paragraph(text))
+    blocks += campaign_sections(subject, verdict)
     blocks.append(Section(f"Measured in {subject.metric}", [*_scores(subject, verdict), *_deciles(subject, verdict)]))
     if lasting := [*_steadiness(subject, verdict), *_drift(subject, verdict)]:
         blocks.append(Section("Will it last?", lasting))

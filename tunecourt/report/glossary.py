@@ -41,6 +41,10 @@ CONCORDANCE = (
     "0.5 is a coin toss and 1 is perfect."
 )
 OBJECTIVE = "J is the validation metric, made worse by the contract's penalties on instability and complexity."
+ROBUST_GAIN = (
+    "The doubly robust gain is how much closer a trial's effects come to the true ones than one effect for all rows "
+    "does, in squared error. It tells trials apart better than the metric."
+)
 MEASURES = {"size": "size (leaves)", "features": "features used", "latency": "latency"}
 
 

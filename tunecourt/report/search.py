@@ -20,6 +20,7 @@ def search(record: RunRecord) -> Section:
         f"{wording.search(record)} A trial tests one setting of the model on the development rows. "
         "These validation scores chose the model, so they flatter it."
     )
+    text += f" {glossary.ROBUST_GAIN}" * quantity.endswith(wording.ROBUST_GAIN)
     blocks: list[Block] = [Paragraph(text + f" {glossary.OBJECTIVE}" * (quantity == "validation J"))]
     blocks += learning_curve(record.trials, plan.goal, quantity, chosen)
     blocks.append(findings_table(wording.raised(record.all_findings, "search-", "space-", "advice-")))

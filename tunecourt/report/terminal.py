@@ -16,6 +16,7 @@ from tunecourt.core.reviews import Comparison
 from tunecourt.core.verdict import Verdict
 from tunecourt.report import wording
 from tunecourt.report.benefit import benefit_answer
+from tunecourt.report.campaign import best_answer, uplift_answer
 from tunecourt.report.checks import tally
 from tunecourt.report.commentary import label, remarks
 from tunecourt.report.decision import claims_answer
@@ -78,6 +79,8 @@ def _facts(subject: Subject) -> list[tuple[str, str]]:
         facts = [
             ("Ties", ties_answer(subject)),
             ("Benefit", benefit_answer(subject, verdict, verdict.benefit) if verdict.benefit else ""),
+            ("Uplift", uplift_answer(verdict)),
+            ("Best K", best_answer(verdict)),
             ("May claim", claims_answer(verdict) if verdict.claims else ""),
             ("Groups", served_answer(subject, verdict)[0]),
             ("Holdout", wording.look(verdict.look, verdict.level)),

@@ -67,8 +67,12 @@ def file_name(path: str) -> str:
     return PureWindowsPath(path).name
 
 
+ROBUST_GAIN = "doubly robust gain"
+
+
 def objective(contract: Contract) -> str:
-    return "J" if contract.instability or contract.complexity else contract.metric or ""
+    selected_on = ROBUST_GAIN if contract.treatment else contract.metric or ""
+    return "J" if contract.instability or contract.complexity else selected_on
 
 
 def purpose(contract: Contract, target: Target) -> str:

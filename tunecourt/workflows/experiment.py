@@ -6,6 +6,7 @@ from functools import cached_property
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.leakage.restating import is_an_outcome
+from tunecourt.audits.randomisation import check_randomisation, is_refuted
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
@@ -16,6 +17,7 @@ from tunecourt.core.schema import LeftOut, Schema
 from tunecourt.data.division import divide, make_folds, summarize
 from tunecourt.data.fingerprint import fingerprint, row_marks
 from tunecourt.data.generated import GENERATED
+from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.data.profile import FeatureProfile, profile_features
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import Labelled, settle_terms
@@ -37,6 +39,8 @@ from tunecourt.workflows.terms import (
     under_terms,
     usual_metric,
 )
+
+_LATE_HINT = " One that is zero or empty wherever the target is 0 is predicted instead."
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ def prepare(request: Request) -> Experiment:
         )
 
     kept = kept_columns(contract, frame)
-    candidates, set_aside = candidate_columns(contract, frame)
+    candidates, set_aside = candidate_columns(contract, frame, outcomes)
     schema = _schema(development, candidates, contract, kept)
     features = encode(development.frame, schema, development.rows)
     problem = Problem.of(schema, features, outcomes, Learner.suited_to(metric, outcomes, two_valued), metric)
@@ -115,16 +119,21 @@ def prepare(request: Request) -> Experiment:
 
     profiles = profile_features(features, problem.examples.levels, outcomes.target)
     findings, leaks = screen(development, contract, target, problem, kept)
+    findings = [*check_randomisation(problem, findings), *findings]
     if frame.attrs.get(GENERATED):
         message = "The data is generated: it shows how Tunecourt works, and says nothing about the world."
         findings.insert(0, Finding(code="data-generated", status="suspect", message=message))
     if not (used := problem.features_outside(leaks)):
+        if refuted := [finding.message for finding in findings if is_refuted([finding])]:
+            raise InputError(" ".join(refuted))
         raise InputError(f"Every usable column gives the target away: {', '.join(leaks)}. Vouch for one with --keep.")
     notes = [describe_target(target, contract), *division.notes]
     if "metric" in inferred:
         notes.insert(1, f"The metric is {metric.name}.")
     if contract.treatment:
         notes.append(f"Treated is {', '.join(contract.treated)}; the control is {contract.control}.")
+    if problem.has_late_margin:
+        notes.append(f"{contract.margin} is known only after a sale: it is predicted from the buyers, and never read.")
     if len(problem.folds) < (contract.folds or 0):
         notes.append(f"Only {len(problem.folds)} of {contract.folds} folds have the periods and outcomes to be scored.")
     leaked = [LeftOut(column=column, reason=reason) for column, reason in leaks.items()]
@@ -136,7 +145,7 @@ def prepare(request: Request) -> Experiment:
         target=target,
         split=summarize(division, contract, len(problem.folds)),
         notes=tuple(notes),
-        problem=problem.without(leaks),
+        problem=problem.without(leaks).adjusted(),
         profiles=[profiles[index] for index in used],
         excluded=(*leaked, *set_aside, *(item for item in schema.left_out if item.column not in leaks)),
         findings=tuple(findings),
@@ -148,13 +157,18 @@ def prepare(request: Request) -> Experiment:
 
 
 def _check_money(contract: Contract, outcomes: Outcomes) -> None:
-    """Rows are ranked by expected profit, so leaving a leaking amount out of the features would not stop the leak."""
-    for term in ("margin", "cost"):
+    """Rows are ranked by expected profit, so leaving a leaking amount out of the features would not stop the leak.
+
+    A margin that comes with the sale is predicted instead.
+    """
+    for term in ("cost",) if comes_with_the_sale(outcomes.margin, outcomes.target) else ("margin", "cost"):
         column, amount = getattr(contract, term), getattr(outcomes, term)
         if isinstance(column, str) and column not in contract.keep and is_an_outcome(amount, outcomes.target):
             raise InputError(
                 f"--{term} {column} gives the target away, so it seems to be known only after the outcome. Give a "
                 f"{term} that is known when a row is ranked, such as one number for all rows."
+                + _LATE_HINT
+                * (term == "margin")
             )
 
 

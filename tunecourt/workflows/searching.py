@@ -101,9 +101,11 @@ def _ranker(problem: Problem, contract: Contract, models: Sequence[Model]) -> Ra
         predicts=problem.learner.predicts,
         by_profit=problem.metric.family == "profit",
         models=len(models),
+        composite=contract.treatment is not None,
+        predicts_margin=problem.margin_model is not None,
         **contract.model_dump(include={"margin", "cost", "entity", "missing"}),
     )
-    return Ranker(recipe, tuple(models))
+    return Ranker(recipe, tuple(models), problem.margin_model)
 
 
 def untuned_ranker(problem: Problem, contract: Contract) -> Ranker:

@@ -11,6 +11,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Target
 from tunecourt.core.schema import LeftOut
+from tunecourt.data.margins import LATE_MARGIN, comes_with_the_sale
 from tunecourt.data.roles import Labelled, outcome_columns, rule_columns
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.metrics.metric import Metric
@@ -32,6 +33,11 @@ def kept_columns(contract: Contract, frame: pd.DataFrame) -> frozenset[str]:
 
 def checked_metric(contract: Contract, target: Target, outcomes: Outcomes, holdout_rows: int) -> Metric:
     metric = Metric.parse(contract.metric or "", holdout_rows)
+    if metric.family in ("qini", "uplift") and outcomes.treatment is None:
+        raise InputError(
+            f"The metric {metric.name} needs an experiment: without rows left alone at random, who buys anyway cannot "
+            "be told from whom acting changes. Give --treatment and --control, or rank by propensity with lift@K."
+        )
     metric.check_suits(outcomes, target.kind == "two-valued")
     priced = contract.margin is not None or contract.cost is not None
     # Steps down an ordinal scale can stand for relevance; the distance from one extreme amount cannot.
@@ -42,7 +48,7 @@ def checked_metric(contract: Contract, target: Target, outcomes: Outcomes, holdo
     return metric
 
 
-def candidate_columns(contract: Contract, frame: pd.DataFrame) -> tuple[list[str], list[LeftOut]]:
+def candidate_columns(contract: Contract, frame: pd.DataFrame, outcomes: Outcomes) -> tuple[list[str], list[LeftOut]]:
     """The columns that may become features, and those that the contract rules out."""
     roles, asked = outcome_columns(contract, frame), {*contract.keep, *contract.feature}
     reasons = dict.fromkeys(contract.exclude, "excluded")
@@ -52,6 +58,12 @@ def candidate_columns(contract: Contract, frame: pd.DataFrame) -> tuple[list[str
                 raise InputError(f"{column!r} is the {role}, so it cannot be a feature too. Copy it to a new column.")
             if column not in asked:
                 reasons[column] = f"the {role} column"
+    if isinstance(contract.margin, str) and comes_with_the_sale(outcomes.margin, outcomes.target):
+        if contract.margin in asked | kept_columns(contract, frame):
+            raise InputError(
+                f"{contract.margin!r} is {LATE_MARGIN}, so nothing may rank by it. Name it only as --margin."
+            )
+        reasons[contract.margin] = LATE_MARGIN
     others = [column for column in frame.columns if column != contract.target]
     if contract.feature:
         reasons = {column: "not in --feature" for column in others if column not in asked} | reasons

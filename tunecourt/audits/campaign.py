@@ -1,0 +1,93 @@
+"""What a campaign on the ranking would bring: its effect and its profit, against the other ways to choose."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tunecourt.audits.calibration import check_calibration
+from tunecourt.audits.decision import EVERYONE, NO_ONE
+from tunecourt.audits.resampling import draws_for, resample
+from tunecourt.core.finding import Finding
+from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.verdict import Profit, Rival, Standing, Uplift
+from tunecourt.metrics import top
+from tunecourt.metrics.concordance import Weighted
+
+PROPENSITY = "targeting by propensity"
+MARGIN_CHECK = "calibration-margin"
+_DRAWS = 200
+
+
+def check_margin(outcomes: Outcomes, predicted: np.ndarray | None) -> list[Finding]:
+    """A predicted margin against the realised one, among the buyers."""
+    if predicted is None or outcomes.margin is None:
+        return []
+    sales = replace(outcomes, target=outcomes.margin, weight=outcomes.weights * outcomes.target)
+    buyers = np.flatnonzero(outcomes.target > 0)
+    found = check_calibration(sales.take(buyers), predicted[buyers], "mean")[1]
+    message = f"Of the margin, on {len(buyers):,} buyers: {found.message}"
+    return [Finding(code=MARGIN_CHECK, status=found.status, message=message)]
+
+
+def _standing(ours: Weighted, others: Mapping[str, Weighted], outcomes: Outcomes, level: float) -> Standing | None:
+    """None where our own top lacks an arm. A rival whose top does is left out."""
+    draws = draws_for(2 * len(outcomes) * (1 + len(others)), _DRAWS)
+    score, *rest = resample([ours, *others.values()], outcomes, draws)
+    rivals = (
+        Rival(name=name, score=other.estimate(level), gain=score.gain_over(other, 1).estimate(level))
+        for name, other in zip(others, rest, strict=True)
+        if other.is_defined
+    )
+    return Standing(score=score.estimate(level), rivals=tuple(rivals)) if score.is_defined else None
+
+
+def measure_uplift(
+    outcomes: Outcomes, scores: np.ndarray, propensity: np.ndarray | None, share: float, level: float
+) -> Uplift | None:
+    if outcomes.treatment is None:
+        return None
+    average = top.uplift(outcomes, np.zeros(len(outcomes)), 1.0)
+    by_area, by_top = {}, {EVERYONE: average}
+    if propensity is not None:
+        by_area[PROPENSITY] = top.qini(outcomes, propensity)
+        by_top[PROPENSITY] = top.uplift(outcomes, propensity, share)
+    return Uplift(
+        qini=_standing(top.qini(outcomes, scores), by_area, outcomes, level),
+        at_top=_standing(top.uplift(outcomes, scores, share), by_top, outcomes, level),
+    )
+
+
+def measure_profit(
+    outcomes: Outcomes,
+    scores: np.ndarray,
+    expected: np.ndarray | None,
+    by_propensity: np.ndarray | None,
+    share: float,
+    level: float,
+) -> Profit | None:
+    """The most profitable K takes the rows whose `expected` profit is above zero, and so reads no outcome."""
+    if outcomes.margin is None and outcomes.cost is None:
+        return None
+    total = partial(total_profit, outcomes)
+
+    def standing(ranking: np.ndarray, share: float) -> Standing | None:
+        others = {EVERYONE: total(np.zeros(len(outcomes)), 1.0), NO_ONE: total(ranking, 0.0)}
+        others |= {} if by_propensity is None else {PROPENSITY: total(by_propensity, share)}
+        return _standing(total(ranking, share), others, outcomes, level)
+
+    profit = Profit(incremental=outcomes.treatment is not None, at_top=standing(scores, share))
+    if expected is None:
+        return profit
+    best = float(np.average(expected > 0, weights=outcomes.weights))
+    promised = float(outcomes.weights @ np.maximum(expected, 0))
+    return profit.model_copy(update={"best_share": best, "expected": promised, "at_best": standing(expected, best)})
+
+
+def total_profit(outcomes: Outcomes, ranking: np.ndarray, share: float) -> Weighted:
+    """Of selecting the top, over all these rows."""
+    if not share:
+        return lambda weights: 0.0
+    for_each_row = top.profit(outcomes, ranking, share)
+    return lambda weights: len(outcomes) * for_each_row(weights)
