@@ -45,7 +45,6 @@ class Cluster:
         self._open = urllib.request.build_opener(*[urllib.request.ProxyHandler({})] * own).open
         self._made: list[str] = []
         self._dropped: list[str] = []
-        self._jobs: set[str] = set()
         self._shared: weakref.WeakValueDictionary[str, Held] = weakref.WeakValueDictionary()
         self._lock = threading.RLock()
         self.last_scored: Held | None = None
@@ -93,12 +92,11 @@ class Cluster:
         reply = self.call("POST", path, **fields)
         if faults := [each["message"] for each in reply.get("messages") or () if each["message_type"] == "ERRR"]:
             raise H2OError(" ".join(faults))
-        self._jobs.add(key := reply.get("job", reply)["key"]["name"])
-        job = self._ended(key)
-        self._jobs.discard(key)
+        job = self._ended(key := reply.get("job", reply)["key"]["name"])
         self._dropped.append(key)
         if job["status"] != "DONE":
-            raise H2OError(job["exception"] or f"its job was {job['status'].lower()}")
+            causes = re.findall(r"Caused by: (.*)", job.get("stacktrace") or "")
+            raise H2OError(causes[-1] if causes else job["exception"] or f"its job was {job['status'].lower()}")
 
     def _ended(self, key: str, seconds: float = float("inf")) -> Any:
         began = time.monotonic()
@@ -162,8 +160,11 @@ class Cluster:
 
     def clear(self) -> None:
         """Stop our jobs, and remove all that we made: the newest first, so that a model goes before its frames."""
-        with suppress(InputError):  # a cluster that is gone holds nothing
-            for job in (jobs := list(self._jobs)):
+        with suppress(InputError, H2OError):  # a cluster that is gone holds nothing
+            # A job is known by what it makes: an interruption can come before its own name does.
+            listed = self.call("GET", "/3/Jobs", seconds=_SECONDS_TO_CANCEL)["jobs"]
+            jobs = [job["key"]["name"] for job in listed if (job["dest"] or {}).get("name") in self._made]
+            for job in jobs:
                 with suppress(H2OError):
                     self.fetch("POST", f"/3/Jobs/{job}/cancel", seconds=_SECONDS_TO_GREET)
                     self._ended(job, _SECONDS_TO_CANCEL)

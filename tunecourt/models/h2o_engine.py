@@ -34,12 +34,12 @@ _FIXED = {
     "backend": "cpu",
     "ignore_const_cols": False,
     "gainslift_bins": 0,
-    "score_eval_metric_only": True,  # H2O's own metrics would score every tree again at each check
 }
 _FIRST_GUESS = 0.5
 """Where H2O starts boosting, whatever the label."""
 _CHECKS_AVERAGED = 2
 _HARMLESS_OVERSHOOT = 1e-3
+_CELLS_FOR_ALL_CORES = 1_000_000
 _FEATHERWEIGHT = 1e-9
 _NO_QUANTILES = (
     "H2O's XGBoost has no quantile loss, which the metrics mae and pinball need. "
@@ -80,15 +80,19 @@ class Trainer:
         with using(self._url) as use:
             frames = self._uploaded(use.cluster)
             assert frames.validation
+            loss = "logloss" if self._two_valued else "rmse"
             stopping = {
                 "validation_frame": frames.validation.key,
                 "score_tree_interval": rounds_between_checks(float((VOCABULARY.defaults | params)["learn_rate"] or 1)),
-                "stopping_metric": "custom",
+                "stopping_metric": loss,
                 "stopping_rounds": _CHECKS_AVERAGED,
                 "stopping_tolerance": LEAST_PROGRESS,
             }
+            # H2O scores every tree again at each check. XGBoost's running loss does not, but fails with constraints.
+            if not any(self._examples.monotone):
+                stopping |= {"eval_metric": loss, "score_eval_metric_only": True, "stopping_metric": "custom"}
             model, history = self._train(frames, params, seed, threads, MOST_TREES, **stopping)
-            losses = np.array(history["validation_custom"][1:], dtype=float)
+            losses = np.array(history[f"validation_{stopping['stopping_metric']}"][1:], dtype=float)
             if not np.isfinite(losses).all():
                 raise ArithmeticError("the validation loss diverged")
             # H2O keeps the trees that it grew while its patience lasted.
@@ -128,12 +132,13 @@ class Trainer:
         """Also its scoring history."""
         cluster, ends = frames.training.cluster, enumerate(self._examples.monotone)
         settings = {**VOCABULARY.defaults, **params, **_FIXED, "seed": seed, "weights_column": WEIGHT}
-        settings["eval_metric"] = "logloss" if self._two_valued else "rmse"
         if constraints := [{"key": name_of(column), "value": end} for column, end in ends if end]:
             settings["monotone_constraints"] = constraints
         held = cluster.hold()
         job = {"model_id": held.key, "training_frame": frames.training.key, "ntrees": int(trees)}
-        job |= {"nthread": threads if cluster.own else -1, "score_tree_interval": int(trees)} | stopping
+        # A user's cluster may have more cores than this machine, but on a small table they only wait for each other.
+        spacious = not cluster.own and len(self.rows) * len(self._examples.levels) >= _CELLS_FOR_ALL_CORES
+        job |= {"nthread": -1 if spacious else threads, "score_tree_interval": int(trees)} | stopping
         cluster.run("/3/ModelBuilders/xgboost", **settings, **job)
 
         output = cluster.call("GET", f"/3/Models/{held.key}")["models"][0]["output"]

@@ -9,13 +9,19 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 
 
 def keep(folder: str, command: list[str]) -> None:
     child, ended = subprocess.Popen(command, stdin=subprocess.DEVNULL, cwd=folder), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+
+    def watch(wait: Callable[[], object]) -> None:
+        wait()
+        ended.set()
+
     for wait in (child.wait, lambda: os.read(0, 1)):
-        threading.Thread(target=lambda wait=wait: (wait(), ended.set()), daemon=True).start()
+        threading.Thread(target=watch, args=(wait,), daemon=True).start()
     try:
         ended.wait()
     finally:
