@@ -27,8 +27,8 @@ def test_a_coarsened_score_wins_on_tau_b_but_not_in_the_search(households, monke
     for name in ("need", "size"):
         scores = problem.examples.features[:, columns.index(name)]
         monkeypatch.setattr(Trainer, "validate", lambda t, *rest, s=scores: (validate(t, *rest)[0], s[t.validation]))
-        searched[name] = list(CrossValidation(problem)({"max_depth": 1, "learning_rate": 0.9}))[-1].value
-        tau_b[name] = np.mean([problem.score(rows, scores[rows]) for _, rows in problem.folds])
+        *_, last = CrossValidation(problem)({"max_depth": 1, "learning_rate": 0.9})
+        searched[name], tau_b[name] = last.value, last.measures["metric"]
     assert tau_b["size"] > tau_b["need"] == pytest.approx(searched["need"])
     assert searched["size"] < searched["need"] - 0.03
 
@@ -36,12 +36,12 @@ def test_a_coarsened_score_wins_on_tau_b_but_not_in_the_search(households, monke
 def test_an_audit_shows_the_ceiling_and_says_that_ties_flatter_the_rule(households, cli, tmp_path):
     households.to_csv("table.csv", index=False)
     command = ("audit", "table.csv", "--target=level", "--score=need", "--rule=size", "--out=audit")
-    summary = cli(*command).out
+    summary = " ".join(cli(*command).out.split())
     for text in (summary, (tmp_path / "audit/report.html").read_text()):
         assert "ceiling of tau-b on these labels is 0.86" in text
         assert "Tau-b flatters today" in text
         assert "Tau-b flatters the score" not in text
-    assert "Only its ties put today's rule ahead" in " ".join(summary.split())
+    assert "Only its ties put today's rule ahead" in summary
     ties, level = cli(*command, "--json").json["ties"], households["level"]
     assert ties["somers_d"] == pytest.approx(stats.somersd(level, households["need"]).statistic)
     assert ties["baseline_somers_d"] == pytest.approx(stats.somersd(level, households["size"]).statistic)
@@ -55,3 +55,12 @@ def test_a_run_saves_and_shows_them(households, cli, tmp_path):
     ties = json.loads((tmp_path / "run/result.json").read_text())["ties"]
     assert ties["untied"] == pytest.approx(ties["somers_d"] * ties["ceiling"])
     assert "Somers" in (tmp_path / "run/report.html").read_text()
+
+
+def test_a_comparison_shows_them_for_each_arm(households, cli, tmp_path):
+    households.to_csv("table.csv", index=False)
+    done = cli("compare", "table.csv", "--target=level", "--rule=size", "--budget=1", "--repeats=2", "--out=run")
+    assert "Somers' D" in done.out
+    assert "Somers" in (tmp_path / "run/report.html").read_text()
+    rule, *_ = json.loads((tmp_path / "run/result.json").read_text())["arms"]
+    assert rule["somers_d"] * rule["ceiling"] < rule["score"]["value"] - 0.03

@@ -9,6 +9,7 @@ from tunecourt.audits.baseline import Baseline
 from tunecourt.audits.dependence import Spread
 from tunecourt.audits.judge import UNTUNED, Hearing
 from tunecourt.audits.resampling import Resampled
+from tunecourt.audits.ties import of_arm
 from tunecourt.core.reviews import Arm, Contrast
 from tunecourt.core.verdict import Estimate
 from tunecourt.models.ranker import Ranker
@@ -52,6 +53,7 @@ def contest(
             name=name,
             score=metric.bounded(_Repeated(by_seed).estimate(hearing.level)),
             by_seed=tuple(each.value for each in by_seed),
+            **of_arm(metric, hearing.rows.outcomes, rankings[name]),
         )
         for name, by_seed in scores.items()
     ]

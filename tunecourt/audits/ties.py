@@ -1,5 +1,8 @@
 """What ties do to tau-b: those of the labels cap it, and those of a score flatter it."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from tunecourt.core.outcomes import Outcomes
@@ -19,3 +22,11 @@ def ties(metric: Metric, outcomes: Outcomes, scores: np.ndarray, baseline: np.nd
         baseline_somers_d=theirs.somers_d,
         baseline_untied=theirs.untied,
     )
+
+
+def of_arm(metric: Metric, outcomes: Outcomes, by_seed: Sequence[np.ndarray]) -> dict[str, Any]:
+    """The fields that an arm of a comparison has beside tau-b."""
+    if metric.family != "kendall":
+        return {}
+    counted = [pairs(outcomes, ranking)(outcomes.weights) for ranking in by_seed]
+    return {"somers_d": float(np.mean([each.somers_d for each in counted])), "ceiling": counted[0].ceiling}

@@ -86,6 +86,9 @@ class Arm(Frozen):
     score: Estimate
     by_seed: tuple[float, ...]
     curves: tuple[Curve, ...] = ()
+    somers_d: float | None = None
+    ceiling: float | None = None
+    """These two stand beside tau-b, as in a verdict."""
 
 
 class Contrast(Frozen):

@@ -36,7 +36,7 @@ class _Fit:
     prediction: np.ndarray
     score: float
     merit: float
-    """What the search selects on: the score, or the doubly robust gain."""
+    """What the search selects on: the score, tau-b without ties, or the doubly robust gain."""
     measures: dict[str, float]
 
 
@@ -96,16 +96,18 @@ class CrossValidation:
         measures = {"trees": model.trees * (len(problem.outcomes) / len(trainer.rows)) ** 0.5}
         if self._footprint:
             measures |= problem.footprint(model)
-        rows, score = trainer.validation, self._score(trainer.validation, prediction)
+        rows, score = trainer.validation, problem.score(trainer.validation, prediction)
         # Penalties are stated in the metric's units, so with them the metric stays.
         on_loss = problem.examples.arms and not (self._penalties.instability or self._penalties.complexity)
-        return _Fit(rows, prediction, score, problem.robust_gain(rows, prediction) if on_loss else score, measures)
+        merit = problem.robust_gain(rows, prediction) if on_loss else self._untied(rows, prediction, score)
+        return _Fit(rows, prediction, score, merit, measures)
 
-    def _score(self, rows: np.ndarray, prediction: np.ndarray) -> float:
+    def _untied(self, rows: np.ndarray, prediction: np.ndarray, score: float | None = None) -> float:
+        """The score, but tau-b with its ties broken at random: else a trial could win by being coarse."""
         problem = self._problem
-        if problem.metric.family == "kendall":  # or a trial could win by being coarse
+        if problem.metric.family == "kendall":
             return problem.metric.untied(problem.outcomes.take(rows), prediction)
-        return problem.score(rows, prediction)
+        return problem.score(rows, prediction) if score is None else score
 
     def _step(self, fits: list[_Fit], trained: int, share: float, final: bool) -> Step:
         scores = tuple(fit.merit for fit in fits)
@@ -123,7 +125,7 @@ class CrossValidation:
     def _slice_scores(self, fits: list[_Fit]) -> list[float]:
         rows, prediction = np.concatenate([f.rows for f in fits]), np.concatenate([f.prediction for f in fits])
         masks = [mask[rows] for mask in self._penalties.slices]
-        return [self._score(rows[mask], prediction[mask]) for mask in masks if mask.sum() >= _SMALLEST_SLICE]
+        return [self._untied(rows[mask], prediction[mask]) for mask in masks if mask.sum() >= _SMALLEST_SLICE]
 
 
 def _spread(scores: Iterable[float]) -> float:

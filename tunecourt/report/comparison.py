@@ -22,6 +22,7 @@ from tunecourt.report.document import (
 from tunecourt.report.gains import standing
 from tunecourt.report.reproduction import reproduce_plan
 from tunecourt.report.search import advice_section, space_table
+from tunecourt.report.ties import ties_of_arms
 from tunecourt.report.wording import figure
 
 _CHECKPOINTS = 4
@@ -78,7 +79,7 @@ def _outcome(comparison: Comparison) -> Section:
         Headline(title, [contrast.sentence for contrast in comparison.contrasts], "good" if ahead else "warn"),
         Paragraph(f"{glossary.meaning(metric)} {wording.ranges(comparison.look, comparison.level)}", tone="quiet"),
         Table(("Arm", f"{glossary.name(metric)} on {comparison.rows:,} holdout rows", "", "By seed"), arms),
-        Paragraph(shared, tone="quiet"),
+        Paragraph(f"{shared} {ties_of_arms(comparison.arms)}".rstrip(), tone="quiet"),
         Table(("Comparison", f"Gain in {glossary.name(metric)}", "Dashed: no gain"), gains),
     ]
     return Section("Which way of tuning did best?", blocks)

@@ -22,7 +22,7 @@ from tunecourt.report.commentary import label, remarks
 from tunecourt.report.decision import claims_answer
 from tunecourt.report.served import served_answer
 from tunecourt.report.subject import Subject
-from tunecourt.report.ties import ties_answer
+from tunecourt.report.ties import ties_answer, ties_of_arms
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 _MOST_ROWS, _MOST_FINDINGS = 6, 4
@@ -178,6 +178,7 @@ def comparison_summary(comparison: Comparison, path: Path) -> list[RenderableTyp
         "Seconds",
     )
     facts = [("Holdout", wording.look(comparison.look, comparison.level))]
+    facts += [("Ties", ties)] if (ties := ties_of_arms(comparison.arms)) else []
     facts += finding_rows(finding for finding in comparison.findings if finding.status != "passed")[:_MOST_ROWS]
     sentences = [plain(contrast.sentence, "" if n else "bold") for n, contrast in enumerate(comparison.contrasts)]
     return [*sentences, "", table(rows, header), "", table(facts), *said(None, comparison.usage), *_report(path)]

@@ -1,9 +1,28 @@
 """Tau-b's ceiling and Somers' D, in words."""
 
+from collections.abc import Sequence
+
+from tunecourt.core.reviews import Arm
+from tunecourt.core.verdict import Estimate
 from tunecourt.report import wording
 from tunecourt.report.subject import Subject
 
 _NOTABLE = 0.005
+
+
+def _beside(score: Estimate, ceiling: float, somers_d: Sequence[tuple[str, float]]) -> str:
+    each = wording.listed([f"{wording.like(value, score)} for {name}" for name, value in somers_d])
+    return (
+        f"The ceiling of tau-b on these labels is {wording.like(ceiling, score)}: a perfect order without ties earns "
+        f"that. Somers' D, whose ceiling is 1 and which does not reward a coarse score, is {each}."
+    )
+
+
+def ties_of_arms(arms: Sequence[Arm]) -> str:
+    """Empty unless the comparison is on tau-b."""
+    if (ceiling := arms[0].ceiling) is None:
+        return ""
+    return _beside(arms[0].score, ceiling, [(arm.name, arm.somers_d) for arm in arms if arm.somers_d is not None])
 
 
 def ties_answer(subject: Subject) -> str:
@@ -16,11 +35,7 @@ def ties_answer(subject: Subject) -> str:
     def like(value: float) -> str:
         return wording.like(value, verdict.score)
 
-    sentences = [
-        f"The ceiling of tau-b on these labels is {like(ties.ceiling)}: a perfect order without ties earns that.",
-        f"Somers' D, whose ceiling is 1, is {like(ties.somers_d)} for {subject.name} and "
-        f"{like(ties.baseline_somers_d)} for {other}.",
-    ]
+    sentences = [_beside(verdict.score, ties.ceiling, [(subject.name, ties.somers_d), (other, ties.baseline_somers_d)])]
     rankings = ((subject.name, verdict.score.value, ties.untied), (other, rival.score.value, ties.baseline_untied))
     sentences += [
         f"Tau-b flatters {name}, which is coarse: with its ties broken at random, {like(tau)} would be {like(untied)}."
