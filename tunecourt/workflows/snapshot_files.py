@@ -79,6 +79,11 @@ def _misfit(theirs: Contract | None, ours: Contract, out: Path) -> str | None:
 def save_labelled(table: pd.DataFrame, contract: Contract, out: Path) -> tuple[Path, Contract, list[str]]:
     """The contract's file, the contract that it holds, and a note if that is a person's own."""
     path = _contract_beside(out)
+    if str(contract.entity).startswith(tuple("-=+@")) and out.suffix.lower() != ".parquet":
+        raise InputError(
+            f"A text file would spell the column {contract.entity!r} with an apostrophe, lest a spreadsheet run it, "
+            "and the contract could not find it. Write a .parquet, or rename the column."
+        )
     if path.exists() and not _is_unedited(path):
         if fault := _misfit(theirs := _written(path), contract, out):
             raise InputError(

@@ -15,9 +15,10 @@ from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.record import FORMAT
 from tunecourt.data import schedule
 from tunecourt.data.reading import read_table
-from tunecourt.data.roles import check_columns, time_columns
+from tunecourt.data.roles import time_columns
 from tunecourt.data.snapshots import PURCHASE, SPEND, TIME, named, recency_name, rows_at, snapshot_table
 from tunecourt.data.transactions import Transactions, read_transactions
+from tunecourt.data.values import require_columns
 from tunecourt.data.writing import write_table
 from tunecourt.workflows.request import Table
 from tunecourt.workflows.snapshot_files import check_out, save_labelled
@@ -28,7 +29,7 @@ _LABELS = {"purchase": PURCHASE, "spend": SPEND}
 
 @dataclass(frozen=True, repr=False)
 class Snapshots:
-    """Tune on it with `tunecourt.tune(made.contract, data=made.table)`. Unlabelled rows have no contract."""
+    """Unlabelled rows have no contract."""
 
     table: pd.DataFrame
     dates: tuple[str, ...]
@@ -39,6 +40,13 @@ class Snapshots:
     contract: Contract | None = None
     path: Path | None = None
     contract_path: Path | None = None
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """The contract as keyword arguments: `tunecourt.tune(made.table, **made.terms)`."""
+        if self.contract is None:
+            raise InputError("These rows have no labels to tune on. Rank them, or leave out as_of.")
+        return {name: value for name, value in self.contract.terms().items() if name != "data"}
 
     @property
     def result(self) -> dict[str, Any]:
@@ -118,11 +126,11 @@ def snapshots(
 def _read(log: Table, asked: Contract, amount: str | None) -> tuple[Transactions, list[str]]:
     frame = read_table(Path(log) if isinstance(log, os.PathLike) else log)
     entity, time = str(asked.entity), time_columns(asked, frame)
-    amounts = [] if amount is None else [str(amount)]
-    check_columns({"entity": [entity], "time": time, "amount": amounts}, frame, "the log")
-    if len(columns := [entity, *time, *amounts]) > len(set(columns)):
+    amount = None if amount is None else str(amount)
+    require_columns(frame, columns := [entity, *time, *([] if amount is None else [amount])])
+    if len(columns) > len(set(columns)):
         raise InputError(f"{max(columns, key=columns.count)!r} is named twice. Give each role a column of its own.")
-    return read_transactions(frame, entity, time, amounts[0] if amounts else None)
+    return read_transactions(frame, entity, time, amount)
 
 
 def _contract(asked: Contract, made: Snapshots, log: Transactions) -> Contract:
