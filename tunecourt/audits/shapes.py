@@ -21,8 +21,8 @@ _LEAST_JUMP, _LEAST_REVERSAL = 0.25, 0.1
 _STEEPER = 4.0
 _MOSTLY = 0.75
 """The share of a shape's variance that a monotone one must explain. A hump or a valley has no trend to break."""
-_FINE, _LEAST_POINTS, _MOST_TOLD = 20, 4, 3
-_DRAWN_SINGLES = 12
+_FINE, _LEAST_POINTS, _MOST_TOLD = 12, 4, 3
+_DRAWN_SINGLES, _LEAST_PAIR_SHARE = 12, 0.005
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,12 @@ def _jumps(shape: Shape, spread: float) -> Iterator[_Change]:
     points = shape.curves[0].points
     if not shape.ordered or len(points) < _LEAST_POINTS:
         return
-    for width in (1, 2) if len(points) >= _FINE else (1,):
-        for start in range(len(points) - width):
-            change = _Change(points[start], points[start + width])
-            beside = [_Change(*points[at : at + 2]) for at in (start - 1, start + width) if 0 <= at < len(points) - 1]
+    last, (widths, reach) = len(points) - 1, ((1, 2), 3) if len(points) >= _FINE else ((1,), 1)
+    for width in widths:
+        for start, end in zip(range(last), range(width, last + 1), strict=False):
+            change = _Change(points[start], points[end])
+            sides = ((max(0, start - reach), start), (end, min(last, end + reach)))
+            beside = [_Change(points[low], points[high]) for low, high in sides if low < high]
             trend = max(np.sign(change.size) * each.slope for each in beside)
             if change.exceeds(_LEAST_JUMP * spread) and abs(change.slope) > _STEEPER * trend:
                 yield change
@@ -139,5 +141,10 @@ def with_shapes(record: RunRecord, problem: Problem, ranker: Ranker) -> RunRecor
 
 def _to_draw(shapes: Shapes, flagged: set[str]) -> Shapes:
     leading = [shape.features[0] for shape in shapes.shapes if len(shape.features) == 1][:_DRAWN_SINGLES]
-    kept = (s for s in shapes.shapes if len(s.features) > 1 or s.required or s.features[0] in {*leading, *flagged})
-    return shapes.model_copy(update={"shapes": tuple(kept)})
+
+    def is_drawn(shape: Shape) -> bool:
+        if len(shape.features) > 1:
+            return shape.share >= _LEAST_PAIR_SHARE
+        return bool(shape.required) or shape.features[0] in {*leading, *flagged}
+
+    return shapes.model_copy(update={"shapes": tuple(filter(is_drawn, shapes.shapes))})

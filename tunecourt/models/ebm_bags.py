@@ -12,7 +12,8 @@ def random_bags(label: np.ndarray, entity: np.ndarray | None, count: int, seed: 
     if unit.max() < 2:  # too few to spare one
         unit = np.arange(len(label))
     means = np.bincount(unit, label) / np.bincount(unit)
-    rng, parts, bags = np.random.default_rng(seed), min(PARTS, max(1, len(means) - 2)), []
+    rng, parts = np.random.default_rng(seed), min(PARTS, max(1, len(means) - 2))
+    bags: list[np.ndarray] = []
     while len(bags) < count:
         # The two extremes always train, so that no bag is left with a single outcome.
         order = np.lexsort((rng.random(len(means)), means))[1:-1]

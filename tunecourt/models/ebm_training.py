@@ -16,7 +16,7 @@ from tunecourt.models.examples import NATIVE_LEVELS, Examples
 _PAIRED_COLUMNS = 20
 """Ranking every pair of a wide table costs more than boosting it does."""
 _PAIRED_LEVELS = 64
-_RAREST = 1e-6
+_RAREST, _ROUNDING = 1e-6, 1e-12
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,13 @@ class Trainer:
     def _to_pair(self, singles: Model) -> list[int]:
         """A constrained column joins no pair, whose scores could undo its order."""
         strength = singles.importance()
-        free = [c for c, sign in enumerate(self._signs) if not sign and self._levels[c] <= _PAIRED_LEVELS]
-        return sorted(sorted(free, key=lambda column: -strength.get(column, 0.0))[:_PAIRED_COLUMNS])
+        free = [c for c in strength if not self._signs[c] and self._levels[c] <= _PAIRED_LEVELS]
+        return sorted(sorted(free, key=lambda column: -strength[column])[:_PAIRED_COLUMNS])
 
     def _stage(self, job: _Job, features: np.ndarray, columns: list[int], start: np.ndarray | None = None) -> Model:
         """These columns' own terms or, from the scores at `start`, their best pairs."""
-        settings = job.settings | {"feature_types": ["nominal" if self._levels[c] else "continuous" for c in columns]}
+        types = ["nominal" if self._levels[column] else "continuous" for column in columns]
+        settings: dict[str, Any] = job.settings | {"feature_types": types}
         if start is not None:
             settings["exclude"] = "mains"
         else:
@@ -108,7 +109,7 @@ class Trainer:
         for index in range(len(fitted.term_features_)):
             term, mean = self._term(fitted, index, columns, features)
             intercept += mean
-            if term.variance:
+            if term.variance > (_ROUNDING * mean) ** 2:  # else it is one score for every row
                 terms.append(term)
         if not np.isfinite(intercept):
             raise ArithmeticError("the scores diverged")
@@ -120,7 +121,9 @@ class Trainer:
         from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
         from joblib import parallel_config
 
-        warnings.filterwarnings("ignore", "Missing values detected")  # about interpret's own charts
+        warnings.filterwarnings(
+            "ignore", "Missing values detected|All-NaN slice", module="interpret"
+        )  # about interpret's own charts
         kind = ExplainableBoostingClassifier if self._logistic else ExplainableBoostingRegressor
         label = self._label.astype(np.int64 if self._logistic else np.float64)
         with parallel_config(backend="threading"):  # joblib's worker processes would outlive the fit

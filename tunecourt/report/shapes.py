@@ -1,15 +1,16 @@
 """How an additive model scores a row: the shape of each leading term."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tunecourt.core.record import RunRecord
-from tunecourt.core.shape import Curve, Shape
+from tunecourt.core.shape import Curve, Point, Shape
 from tunecourt.report import wording
 from tunecourt.report.blocks import findings_table
 from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Row, Section, Series, Table
 
 _ADDED = Axis("added to the score")
-_MOST_DOTS, _MOST_LISTED = 3, 7
+_MOST_DOTS, _MOST_LISTED, _MOST_CODES = 3, 7, 12
 _CONSTRAINTS = {1: "may only rise", -1: "may only fall", 0: ""}
 
 
@@ -47,42 +48,48 @@ def shape_sections(record: RunRecord) -> list[Section]:
 
 def _plot(shape: Shape) -> Plot:
     points = [point for curve in shape.curves for point in curve.points]
-    names = list(dict.fromkeys(point.label for point in points if point.at is None))
+    names = list(dict.fromkeys(point.label for point in points if point.at is None)) or _codes(points)
     whole = all(point.at is None or point.at.is_integer() for point in points)
     series = [_series(shape, curve, names, colour) for colour, curve in enumerate(shape.curves)]
     return Plot(Axis(shape.features[0], names, whole=whole), _ADDED, series)
 
 
+def _codes(points: Sequence[Point]) -> list[str]:
+    """A few numbers with one wide gap, such as 1, 2, 98, are spaced evenly: no row lies in the gap."""
+    values = sorted({point.at for point in points if point.at is not None})
+    gaps = [high - low for low, high in pairwise(values)]
+    return [f"{value:g}" for value in values] if 2 < len(values) <= _MOST_CODES and max(gaps) > 0.8 * sum(gaps) else []
+
+
 def _series(shape: Shape, curve: Curve, names: Sequence[str], colour: int) -> Series:
     points = curve.points
-    x = [names.index(point.label) if point.at is None else point.at for point in points]
+    x = [_position(point, names) for point in points]
     low, high = ([point.score + side * point.error for point in points if not curve.where] for side in (-2, 2))
     name = f"{shape.features[1]}: {curve.where}" if curve.where else ""
     mark = "dots" if names or len(points) <= _MOST_DOTS else "line"
     return Series(name, mark, x, [point.score for point in points], low, high, colour)  # type: ignore[arg-type]
 
 
-def _figures(curves: Sequence[Curve]) -> list[str]:
+def _position(point: Point, names: Sequence[str]) -> float:
+    if point.at is None:
+        return names.index(point.label)
+    return names.index(f"{point.at:g}") if names else point.at
+
+
+def _figures(curve: Curve) -> str:
     """Of a long curve, evenly spaced points and both ends."""
-
-    def listed(curve: Curve) -> str:
-        last = len(curve.points) - 1
-        picked = (
-            curve.points[at] for at in sorted({round(n * last / (_MOST_LISTED - 1)) for n in range(_MOST_LISTED)})
-        )
-        return "; ".join(f"{point.label}: {point.score:+.2g}" for point in picked)
-
-    return [*map(listed, curves)]
+    places = sorted({round(step * (len(curve.points) - 1) / (_MOST_LISTED - 1)) for step in range(_MOST_LISTED)})
+    return "; ".join(f"{curve.points[place].label}: {curve.points[place].score:+.2g}" for place in places)
 
 
 def _row(shape: Shape) -> Row:
     missing = f"{shape.missing.score:+.2g}" if shape.missing else ""
     name = Cell(shape.features[0], _CONSTRAINTS[shape.required])
-    return name, f"{shape.share:.1%}", "".join(_figures(shape.curves)), missing
+    return name, f"{shape.share:.1%}", "".join(map(_figures, shape.curves)), missing
 
 
 def _pair_chart(shape: Shape) -> Chart:
     first, second = shape.features
-    rows = list(zip((curve.where for curve in shape.curves), _figures(shape.curves), strict=True))
+    rows = [(curve.where, _figures(curve)) for curve in shape.curves]
     caption = f"{first} with {second}: {shape.share:.1%} of the model, on top of each one's own shape."
     return Chart(caption, [_plot(shape)], Table((second, f"What the pair adds, by {first}"), rows))
