@@ -20,7 +20,7 @@ def _inside(mass: np.ndarray, low: float, high: float) -> np.ndarray:
     starts = np.concatenate([[0.0], ends[:-1]])
     parts = ((starts >= low - _SLIVER) & (ends <= high + _SLIVER)).astype(float)
     for cut in (low, high):
-        group = min(ends.searchsorted(cut), len(ends) - 1)
+        group = min(int(ends.searchsorted(cut)), len(ends) - 1)
         if starts[group] + _SLIVER < cut < ends[group] - _SLIVER:
             parts[group] = (min(high, ends[group]) - max(low, starts[group])) / (ends[group] - starts[group])
     return parts
