@@ -47,7 +47,7 @@ def test_the_walk_through_runs_as_written(cli):
     assert "constraint holds" in tables.finding(run.findings, "shape-monotone").message
     best = run.record.trials[run.record.champion[0].trial]
     assert best.measures["instability"] > 0
-    assert best.steps[-1].value == pytest.approx(best.measures["metric"] - 0.5 * best.measures["instability"])
+    assert best.value == pytest.approx(np.mean(best.steps[-1].scores) - 0.5 * best.measures["instability"])
     assert tunecourt.load("runs/households/refit").record.shapes not in (None, run.record.shapes)
 
     ranked = pd.read_csv("ranked.csv")
