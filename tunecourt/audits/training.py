@@ -81,7 +81,7 @@ class Training:
 
         def signs(trained: np.ndarray) -> tuple[int, int]:
             """The rows that are matched, and the kinds that are matched in full."""
-            return np.minimum(trained, totals - trained).sum(), np.count_nonzero(2 * trained <= totals)
+            return int(np.minimum(trained, totals - trained).sum()), int(np.count_nonzero(2 * trained <= totals))
 
         by_chance = np.array([signs(split) for split in splits])
         return bool((signs(ours) > by_chance.mean(axis=0) + 3.5 * by_chance.std(axis=0)).any())
