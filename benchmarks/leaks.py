@@ -24,6 +24,7 @@ from scipy.special import ndtri
 
 from benchmarks.harness import print_table, remembered
 from benchmarks.tables import TEACHING, TESTING, Table
+from tunecourt.models.xgboost_space import PROBE
 from tunecourt.workflows import experiment
 from tunecourt.workflows.request import read_request
 from tunecourt.workflows.screening import screen
