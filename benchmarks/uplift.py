@@ -142,7 +142,8 @@ def hillstrom(split: int) -> list[str]:
             for arm in arms
         )
         plain.append(problem.metric(test.outcomes, treated - control))
-    assert verdict.uplift and (top := verdict.uplift.at_top)
+    top = verdict.uplift.at_top if verdict.uplift else None
+    assert top
     others = [*plain, *(rival.score.value for rival in top.rivals if rival.name in (EVERYONE, PROPENSITY))]
     return [str(split), f"{verdict.score}", *(f"{value:.3f}" for value in others), *described(run)]
 
@@ -150,7 +151,8 @@ def hillstrom(split: int) -> list[str]:
 def starbucks(split: int) -> list[str]:
     terms = {"target": "purchase", "treatment": "Promotion", "entity": "ID", "margin": 10, "cost": 0.15}
     run, verdict = tuned(shuffled("starbucks_promotion_test.csv", split), **terms, metric="profit@30%")
-    assert (profit := verdict.profit) and profit.at_top and profit.at_best
+    profit = verdict.profit
+    assert profit and profit.at_top and profit.at_best
     figures = [f"{s.score} | {s.rivals[0].gain:+}" for s in (profit.at_top, profit.at_best)]
     return [str(split), figures[0], f"{profit.best_share:.0%}", figures[1], *described(run)]
 

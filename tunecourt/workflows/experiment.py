@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
+from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.leakage.restating import is_an_outcome
 from tunecourt.audits.randomisation import check_randomisation, is_refuted
@@ -181,11 +182,14 @@ def _schema(side: Labelled, columns: list[str], contract: Contract, kept: frozen
 
 
 def _with_folds(problem: Problem, timeline: Timeline | None, contract: Contract) -> Problem:
-    folds = make_folds(timeline, problem.outcomes, contract.folds or 1, problem.seed)
+    outcomes, lacking = problem.outcomes, "outcome" if problem.outcomes.treatment is None else "outcome or arm"
+    if outcomes.treatment is not None and Dependence(outcomes).entities is not None:
+        outcomes = replace(outcomes, target=outcomes.treatment)  # a few randomised groups must reach every fold
+    folds = make_folds(timeline, outcomes, contract.folds or 1, problem.seed)
     usable = [fold for fold in folds if all(can_score(problem.metric, problem.outcomes.take(rows)) for rows in fold)]
     if not usable or (timeline is None and len(usable) < len(folds)):
         raise InputError(
             f"There are too few rows of the rarer outcome, or too few entities, for {contract.folds} folds: one would "
-            "have a single outcome. Give more rows, or lower --folds or --horizon."
+            f"have a single {lacking}. Give more rows, or lower --folds or --horizon."
         )
     return replace(problem, folds=usable)
