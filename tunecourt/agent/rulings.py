@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import FiniteFloat, ValidationError
 
 from tunecourt.agent.answers import Answer, Name, Sentence, tidy
 from tunecourt.core.advice import Ruling, Span, clipped, extent, stretched
-from tunecourt.core.errors import suggest
 from tunecourt.core.frozen import explain
 from tunecourt.core.space import Parameter, Params, SearchSpace
 
@@ -40,7 +40,8 @@ class Bounds:
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.legal.names:
-            raise Rejected(f"no such parameter. {suggest(name, self.legal.names)}".rstrip("."))
+            near = get_close_matches(name, self.legal.names, n=1, cutoff=0.75)
+            raise Rejected("no such parameter" + "".join(f"; perhaps {each}" for each in near))
         return self.legal[name]
 
 
