@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -156,6 +157,12 @@ def test_rows_are_sent_once_and_all_is_freed_even_after_a_refusal(cluster, monke
     gc.collect()
     cluster.sweep()
     assert keys(cluster) == set()
+    # Columns can outlive their frame's name. H2O counts its memory only every few seconds.
+    for _ in range(600):
+        if (stored := cluster.call("GET", "/3/Cloud")["nodes"][0]["mem_value_size"]) < 50_000:
+            break
+        time.sleep(0.1)
+    assert stored < 50_000
 
 
 def test_a_run_is_judged_ranked_audited_and_refitted(cli):

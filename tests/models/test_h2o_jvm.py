@@ -108,6 +108,7 @@ def on_arm(monkeypatch):
         (without_h2o, {}, r"pip install 'tunecourt\[h2o\]'"),
         (on_arm, {}, "no XGBoost for .* on aarch64.*--engine xgboost"),
         (id, {"target": "spend", "metric": "pinball@0.9"}, "no quantile loss"),
+        (id, {"engine": "xgboost", "h2o_url": "http://127.0.0.1:0"}, "needs --engine h2o"),
         (id, {"device": "cuda"}, "Drop --device"),
         (id, {"space": {"subsample": {"type": "float", "low": 0.5, "high": 1}}}, "Use sample_rate"),
     ],
@@ -115,7 +116,7 @@ def on_arm(monkeypatch):
 def test_what_cannot_run_is_refused_before_any_folder_is_made(obstruct, terms, said, monkeypatch, tmp_path):
     obstruct(monkeypatch)
     with pytest.raises(InputError, match=said):
-        tune(customers(400), engine="h2o", **terms)
+        tune(customers(400), **{"engine": "h2o"} | terms)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -209,6 +209,8 @@ class Contract(Frozen):
         over = {"periods": "time", "groups": "groups"}.get(self.instability_over)
         if over and not getattr(self, over):
             raise ValueError(f"--instability-over {self.instability_over} needs {flag_of(over)}")
+        if self.h2o_url and self.engine != "h2o":
+            raise ValueError("--h2o-url needs --engine h2o")
         if self.positive is not None and self.order:
             raise ValueError("Give --positive or --order, not both")
         if both := set(self.exclude) & {*self.keep, *self.feature}:

@@ -120,9 +120,13 @@ class Cluster:
     def sweep(self) -> None:
         with self._lock:
             while self._dropped:
-                self.fetch("DELETE", f"/3/DKV/{(key := self._dropped.pop())}")
+                self._remove(key := self._dropped.pop())
                 if key in self._made:
                     self._made.remove(key)
+
+    def _remove(self, key: str, seconds: float | None = None) -> None:
+        """Without `cascade`, a frame's name would go and its columns would stay."""
+        self.fetch("DELETE", f"/3/DKV/{key}", seconds=seconds, cascade=True)
 
     def _once(self, name: str, make: Callable[[], Held]) -> Held:
         with self._lock:
@@ -170,7 +174,7 @@ class Cluster:
                     self._ended(job, _SECONDS_TO_CANCEL)
             for key in dict.fromkeys([*reversed(self._made), *self._dropped, *jobs]):
                 with suppress(H2OError):
-                    self.fetch("DELETE", f"/3/DKV/{key}", seconds=_SECONDS_TO_GREET)
+                    self._remove(key, _SECONDS_TO_GREET)
 
 
 def _complaint(error: urllib.error.HTTPError) -> str:
