@@ -17,7 +17,6 @@ from tunecourt.metrics.concordance import Weighted
 
 PROPENSITY = "targeting by propensity"
 MARGIN_CHECK = "calibration-margin"
-_DRAWS = 200
 
 
 def check_margin(outcomes: Outcomes, predicted: np.ndarray | None) -> list[Finding]:
@@ -33,7 +32,7 @@ def check_margin(outcomes: Outcomes, predicted: np.ndarray | None) -> list[Findi
 
 def _standing(ours: Weighted, others: Mapping[str, Weighted], outcomes: Outcomes, level: float) -> Standing | None:
     """None where our own top lacks an arm. A rival whose top does is left out."""
-    draws = draws_for(2 * len(outcomes) * (1 + len(others)), _DRAWS)
+    draws = draws_for(len(outcomes) * (1 + len(others)))
     score, *rest = resample([ours, *others.values()], outcomes, draws)
     rivals = (
         Rival(name=name, score=other.estimate(level), gain=score.gain_over(other, 1).estimate(level))
