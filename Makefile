@@ -24,6 +24,8 @@ bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.judge
 	$(BIN)/python -m benchmarks.studies
 	$(BIN)/python -m benchmarks.advice
+	$(BIN)/python -m benchmarks.uplift
+	$(BIN)/python -m benchmarks.ebm
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.snapshots
 	$(BIN)/python -m benchmarks.large

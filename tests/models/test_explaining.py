@@ -7,7 +7,7 @@ from tests.tables import tune
 from tunecourt.models.explaining import pulls
 
 
-@pytest.mark.parametrize("engine", ["xgboost"])
+@pytest.mark.parametrize("engine", ["xgboost", "ebm"])
 def test_pulls_add_up_to_the_prediction_and_name_what_drives_it(customers, engine):
     run = tune(customers, engine=engine, keep="date", budget=1, no_judge=True)
     rest = logit(run.rank(customers)["score"]) - pulls(run.ranker, customers).sum(axis=1)
