@@ -64,7 +64,7 @@ _PORTFOLIO = (
     (0.1, 1024, 80, 64, 3, 4, 0),  # detailed, for a clean one
     (0.025, 32, 10, 8, 2, 40, 25),
 )
-_COST_SLOPES = {"learning_rate": -0.5, "interactions": 0.3, "smoothing_rounds": 0.3, "max_bins": 0.1}
+_COST_SLOPES = {"learning_rate": -0.7, "interactions": 0.3, "smoothing_rounds": 0.3, "max_bins": 0.1}
 """The change of the log of a fit's time, from the middle of an axis to its top."""
 
 VOCABULARY = Vocabulary(
@@ -110,7 +110,7 @@ def prior() -> Prior:
         portfolio=tuple(dict(zip(axes.names, values, strict=True)) for values in _PORTFOLIO),
         mean=(tuple(0 * basis[0]),),
         log_cost=(tuple(slopes @ basis[:count]),),
-        thrift=Thrift(trait="log_rounds", at=(0.0,), powers=(0.5,)),
+        thrift=Thrift(trait="log_rounds", at=(0.0,), powers=(1.0,)),  # tuning gains an EBM little, so time counts fully
         factors=tuple(map(tuple, 0.5 * basis[:count])),  # a table may favour either end of any axis
         lengthscales=dict.fromkeys(axes.names, 2.0),
         matern_variance=0.6,
