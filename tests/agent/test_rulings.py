@@ -50,7 +50,7 @@ def test_before_any_evidence_a_range_takes_nothing_from_the_region(asked, region
 @pytest.mark.parametrize(
     ("asked", "why"),
     [
-        (span("max_dept", 1, 2), "Did you mean 'max_depth'"),
+        (span("max_dept", 1, 2), "perhaps max_depth"),
         (span("max_depth", 2.5, 4), "outside the legal int values"),
         (span("subsample", 0.5, 7), "outside the legal"),
         (span("reg_lambda", 5, 1), "low end is above"),

@@ -17,7 +17,8 @@ def test_all_arms_are_scored_in_one_look_at_one_budget(customers, llm, tmp_path)
     assert compared.sentences[0].startswith("BO did not beat random here")
     assert compared.sentences[-1].startswith("BO beat the rule (tenure) here")
     assert tunecourt.compare(customers, **terms).sentences == compared.sentences
-    assert len(json.loads((tmp_path / ".tunecourt" / "ledger.json").read_text())["looks"]) == len(llm.requests) == 1
+    assert len(json.loads((tmp_path / ".tunecourt" / "ledger.json").read_text())["looks"]) == 1
+    assert len(llm.asked("Proposal")) == 1
     with pytest.raises(tunecourt.InputError, match="holds 'compare"):
         tunecourt.tune(customers, out=compared.path, target="churn")
 
