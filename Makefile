@@ -25,7 +25,7 @@ bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.studies
 	$(BIN)/python -m benchmarks.advice
 	$(BIN)/python -m benchmarks.uplift
-	$(BIN)/python -m benchmarks.ebm
+	$(BIN)/python -m benchmarks.ebm $(TABLES)/eph_hogar_T422.txt
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.snapshots
 	$(BIN)/python -m benchmarks.large

@@ -94,3 +94,10 @@ def test_a_model_that_is_never_wrong_waits_for_a_person(customers):
     doubt = finding((run := tune(customers)).findings, "leak-perfect")
     assert (run.verdict, "moved_to" in doubt.columns) == ("inconclusive", True)
     assert tune(customers, keep=doubt.columns).verdict == "pass"
+
+
+def test_rows_that_repeat_only_as_often_as_chance_has_it_are_no_copies():
+    rng = np.random.default_rng(5)
+    frame = pd.DataFrame({"spend": rng.gamma(2, 15, 12_000).round(2), "region": rng.choice(list("xyz"), 12_000)})
+    frame["churn"] = rng.logistic(size=12_000) < frame["spend"] / 30 + (frame["region"] == "x") - 2
+    assert not finding(tune(frame, budget=1).findings, "holdout-overlap").blocks

@@ -4,6 +4,7 @@ import pytest
 
 from tests.experiments import TERMS, trial
 from tests.tables import audit, experiment, finding, tune
+from tunecourt import InputError
 
 
 def checked(frame, **terms):
@@ -69,3 +70,46 @@ def test_no_effect_is_claimed_or_counted_between_arms_that_were_not_randomised()
         assert verdict.baselines[0].gain.low > 0 and verdict.outcome == "inconclusive"
         assert finding(done.findings, "experiment-balance").message in verdict.reasons
         assert (verdict.claim, verdict.benefit, verdict.uplift, verdict.profit) == (None,) * 4
+
+
+def plain(rows=8000):
+    rng = np.random.default_rng(5)
+    frame = pd.DataFrame(rng.normal(size=(rows, 2)).round(3), columns=["a", "b"])
+    return frame.assign(arm=rng.integers(2, size=rows), day=np.arange(rows) // 40), rng
+
+
+def test_a_holdout_that_was_targeted_earns_no_effect():
+    frame, rng = plain()
+    frame.loc[6400:, "arm"] = 1 * (frame["a"] * frame["b"] + frame["b"] + rng.normal(size=len(frame)) > 0)[6400:]
+    frame["y"] = 2 * frame["b"] + frame["arm"] * frame["a"] * (frame.index < 6400) + rng.normal(size=len(frame))
+    verdict = tune(frame, target="y", treatment="arm", time="day", budget=1).record.verdict
+    assert (verdict.outcome == "pass", verdict.claim, verdict.uplift) == (False, None, None)
+
+
+def test_a_suspected_leak_that_decided_the_arm_is_still_tested():
+    frame, rng = plain(12_000)
+    frame["dormant"] = rng.integers(2, size=len(frame))
+    frame = drawn(frame, np.where(frame["a"] > 0, 0.7 - 0.4 * frame["dormant"], 0.5))
+    frame["y"] = 1 * (rng.random(len(frame)) < 0.4 * (1 - frame["dormant"]))
+    prepared = experiment(frame, target="y", treatment="arm")
+    assert "dormant" in [item.column for item in prepared.excluded]
+    assert finding(prepared.findings, "experiment-balance").blocks
+
+
+def test_beating_a_backward_rule_is_not_enough_and_harm_at_the_top_is_said():
+    frame, rng = plain()
+    frame["y"] = frame["arm"] * (frame["a"] - 5) + rng.normal(size=len(frame))
+    terms = {"target": "y", "treatment": "arm", "rule": "a:low"}
+    assert audit(frame, score="b", **terms).verdict != "pass"
+    assert "treating no one is better" in audit(frame.eval("risk = a + b / 3"), **terms).record.verdict.reasons[-1]
+
+
+@pytest.mark.parametrize("excluded", [(), ("amount",)])
+def test_money_that_tells_the_arm_or_the_outcome_is_refused(excluded):
+    frame, rng = plain(2000)
+    frame["y"] = 1 * (rng.random(len(frame)) < 0.2)
+    with pytest.raises(InputError, match="differs between the arms"):
+        experiment(frame.eval("amount = 5 * arm"), target="y", treatment="arm", cost="amount", exclude=excluded)
+    filled = frame.assign(amount=np.where(frame["y"], rng.gamma(1.5, 14, len(frame)), 21))
+    with pytest.raises(InputError, match="gives the target away"):
+        experiment(filled, target="y", margin="amount", exclude=excluded)

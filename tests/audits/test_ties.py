@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tests.tables import experiment
+from tests.tables import audit, experiment
 from tunecourt.models.objective import CrossValidation
 from tunecourt.models.xgboost_engine import Trainer
 
@@ -64,3 +64,14 @@ def test_a_comparison_shows_them_for_each_arm(households, cli, tmp_path):
     assert "Somers" in (tmp_path / "run/report.html").read_text()
     rule, *_ = json.loads((tmp_path / "run/result.json").read_text())["arms"]
     assert rule["somers_d"] * rule["ceiling"] < rule["score"]["value"] - 0.03
+
+
+def test_ties_alone_win_no_pass_and_cause_no_fail():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"fine": rng.normal(size=6000)})
+    frame["y"] = pd.qcut(frame["fine"] + 0.6 * rng.normal(size=6000), 3, labels=False)
+    frame["coarse"] = pd.qcut(frame["fine"], 4, labels=False)
+    for score, rule, sign in (("coarse", "fine", 1), ("fine", "coarse", -1)):
+        verdict = audit(frame, target="y", score=score, rule=rule).record.verdict
+        assert sign * verdict.baselines[0].gain.value > 0.02
+        assert (verdict.outcome, "with ties broken at random" in verdict.reasons[0]) == ("inconclusive", True)

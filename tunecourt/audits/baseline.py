@@ -11,6 +11,7 @@ from tunecourt.models.problem import Problem
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 
+RANDOM = "random targeting"
 _SHORTLIST, _BANDED_SHORTLIST = 6, 2
 _BANDS, _ROWS_A_BAND = 24, 100
 _CLEAR_LEAD = 0.02
@@ -111,7 +112,7 @@ def choose_baseline(
         return Baseline(f"the rule ({', '.join(terms)})", lambda _, columns: by_rule(columns))
     if problem.outcomes.treatment is not None or not profiles:
         constant = _in_target_units(lambda rows: np.zeros(len(rows)), everyone, problem, everyone)
-        name = "random targeting" if problem.metric.maximize else "one prediction for all rows"
+        name = RANDOM if problem.metric.maximize else "one prediction for all rows"
         return Baseline(name, lambda features, _: constant(features))
     best = _best_single(problem, profiles)
     by_column = best.fitted(everyone)

@@ -112,6 +112,13 @@ def check_time(last_trained: np.ndarray | None, holdout: Outcomes) -> Finding:
     return Finding(code="time-order", status="passed", message="Every holdout row is later than every development row.")
 
 
+def _by_chance(features: np.ndarray, outcomes: Outcomes) -> float:
+    """The share of rows that would repeat if the columns were unrelated."""
+    rng = np.random.default_rng(0)
+    counts = np.unique(row_keys(rng.permuted(features, axis=0), outcomes.target, outcomes.time), return_counts=True)[1]
+    return float(counts[counts > 1].sum() / len(features))
+
+
 def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) -> Finding:
     """Rows or entities on both sides are remembered, not predicted. But coarse rows also repeat by chance."""
     outcomes = holdout.outcomes
@@ -129,7 +136,7 @@ def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) ->
     if copied > _COPIED_SHARE:
         # With few distinct rows a repeat is one more draw of a common case; with precise columns it is a copy.
         precise = max(len(np.unique(column)) for column in features[:: max(1, len(known) // 5000)].T)
-        is_copy = precise > 0.5 * min(len(counts), 5000) and copied > 0.25
+        is_copy = precise > 0.5 * min(len(counts), 5000) and copied > max(0.25, 2 * _by_chance(features, development))
         message = f"{copied:.0%} of the holdout's rows equal a development row. " + (
             "They look like copies: remove them, or keep them together with --entity."
             if is_copy

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tunecourt.audits import slices, subgroups
+from tunecourt.audits.baseline import RANDOM
 from tunecourt.audits.benefit import benefit
 from tunecourt.audits.calibration import check_calibration
 from tunecourt.audits.campaign import check_margin, measure_profit, measure_uplift
@@ -14,11 +15,11 @@ from tunecourt.audits.decision import ALARM, EVERYONE, NO_ONE, decide, gain_clai
 from tunecourt.audits.drift import check_drift
 from tunecourt.audits.holdout import Rows, check_looks, check_overlap, check_periods, check_size, check_time, scope
 from tunecourt.audits.perfection import check_perfection
-from tunecourt.audits.randomisation import is_refuted
+from tunecourt.audits.randomisation import check_holdout_arms, is_refuted
 from tunecourt.audits.resampling import Resampled, draws_for, resample
 from tunecourt.audits.segments import find_segments
 from tunecourt.audits.stability import EarlierScore, check_gap, check_top
-from tunecourt.audits.ties import ties
+from tunecourt.audits.ties import ties, with_ties_broken
 from tunecourt.audits.training import Training
 from tunecourt.audits.uses import lead_over_chance, strongest, uses
 from tunecourt.core.contract import Contract
@@ -70,6 +71,8 @@ class Hearing:
         findings = [check_size(outcomes), check_looks(self.look), check_time(last_trained, outcomes)]
         if self.development is not None:
             findings.append(check_overlap(self.development.examples.features, self.development.outcomes, self.rows))
+            if self.rows.own_table or outcomes.time is not None:
+                findings += check_holdout_arms(self.development, self.rows.features, outcomes)
         return findings + check_periods(outcomes)
 
 
@@ -114,9 +117,15 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
     lead = lead_over_chance(slicer.evenness, level)
     findings += check_perfection(outcomes, lead, evidence.importance, contract.keep)
     claims = [gain_claim(rival, contract.min_gain) for rival in baselines]
+    if metric.family == "kendall":
+        claims = [with_ties_broken(claims[0], outcomes, ours, evidence.baseline, level)]
     if contract.min_score is not None:
         claims.append(score_claim(metric.bounded(score.estimate(level)), contract.min_score, metric.sign))
     outcome, reasons = decide(claims, [*evidence.findings, *findings], len(outcomes))
+    # Between arms that were not randomised, a difference is no gain from acting.
+    acting = {} if is_refuted([*evidence.findings, *findings]) else _of_acting(hearing, target, evidence, prediction)
+    if (uplift := acting.get("uplift")) and uplift.at_top and uplift.at_top.score.high < 0:
+        reasons += (f"Treating even the top does harm, {uplift.at_top.score:+} a row: treating no one is better.",)
     readings = uses(outcomes, evidence.predicts, lead, [*evidence.findings, *findings])
     verdict = Verdict(
         outcome=outcome,
@@ -139,15 +148,13 @@ def judge(hearing: Hearing, contract: Contract, target: Target, evidence: Eviden
         earlier_score=evidence.earlier_score and evidence.earlier_score.value,
         deciles={"champion": deciles(outcomes, ours), "baseline": deciles(outcomes, evidence.baseline)},
         **sliced,
-        **_of_acting(hearing, target, evidence, prediction),
+        **acting,
     )
     return verdict, findings
 
 
 def _of_acting(hearing: Hearing, target: Target, evidence: Evidence, prediction: np.ndarray) -> dict[str, Any]:
-    """What acting on the ranking brings. Between arms that were not randomised, a difference is no such thing."""
-    if is_refuted(evidence.findings):
-        return {}
+    """What acting on the ranking brings."""
     outcomes, share, level = hearing.rows.outcomes, hearing.metric.top_share, hearing.level
     margin, ours, propensity = evidence.predicted_margin, evidence.scores, evidence.propensity
     expected = by_propensity = None
@@ -166,6 +173,8 @@ def _rivals(hearing: Hearing, evidence: Evidence) -> tuple[Resampled, tuple[Riva
     """The champion's score, the baselines from the hardest, and the untuned model."""
     metric, outcomes, level = hearing.metric, hearing.rows.outcomes, hearing.level
     rankings = {evidence.baseline_name: evidence.baseline}
+    if outcomes.treatment is not None and metric.family != "profit":  # a rule can be worse than chance
+        rankings.setdefault(RANDOM, np.zeros(len(outcomes)))
     rankings |= {} if evidence.untuned is None else {UNTUNED: evidence.untuned}
     blanket: dict[str, Weighted] = {}
     if metric.family == "profit":

@@ -1,6 +1,6 @@
 """Whether the arms of an experiment look randomised: alike in every column, and both present everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,14 +28,16 @@ _ALL_TOGETHER, _TIME = "the columns taken together", "the time"
 
 
 def check_randomisation(problem: Problem, screened: Sequence[Finding]) -> list[Finding]:
-    """`problem` still has its leaks. Those of the target are outcomes, and may differ between the arms.
+    """`problem` still has its leaks. Those of the target are outcomes, and may differ between the arms as it does.
 
     A column accused only of that difference is tested: it may as well have decided the arm as followed from it.
     """
     if problem.outcomes.treatment is None:
         return []
-    accusing = (f for f in screened if f.code not in ("leak-arms", "leak-entity") and f.status != "passed")
-    problem = problem.without({column for finding in accusing for column in finding.columns})
+    accusing = [f for f in screened if f.code not in ("leak-arms", "leak-entity") and f.status != "passed"]
+    proven = {column for finding in accusing if finding.status == "failed" for column in finding.columns}
+    suspects = {column for finding in accusing for column in finding.columns} - proven
+    problem = problem.without(proven | (suspects - _beyond_the_target(problem, suspects)))
     rows = compared_rows(problem)
     outcomes = problem.outcomes.take(rows)
     assert outcomes.treatment is not None
@@ -51,6 +53,29 @@ def check_randomisation(problem: Problem, screened: Sequence[Finding]) -> list[F
     tested, chance = _chance_of_treatment(problem, rows, outcomes)
     gaps = arm_gaps(outcomes, columns) | arm_gaps(outcomes.take(tested), [Column(_ALL_TOGETHER, chance)])
     return [_balance(gaps, outcomes), _overlap(outcomes.take(tested), chance)]
+
+
+def _beyond_the_target(problem: Problem, suspects: Collection[str]) -> set[str]:
+    """Those that differ between the arms even among rows with like outcomes: such a one may have decided the arm."""
+    if not suspects:
+        return set()
+    outcomes = problem.outcomes.take(rows := compared_rows(problem))
+    columns = [column for column in feature_columns(problem, rows) if column.name in suspects]
+    gaps = arm_gaps(outcomes, columns, bands(outcomes.target, _BANDS))
+    bar = bar_for(gaps, _CLEAR)
+    return {name for name, found in gaps.items() if any(g.errors > bar and g.size >= _LEAST_GAP for g in found)}
+
+
+def check_holdout_arms(development: Problem, features: np.ndarray, outcomes: Outcomes) -> list[Finding]:
+    """A later period, or another table, may have been targeted where the development rows were randomised."""
+    if outcomes.treatment is None:
+        return []
+    judged = Problem.of(development.schema, features, outcomes, development.learner, development.metric)
+    return [
+        finding.model_copy(update={"message": f"In the holdout: {finding.message}"})
+        for finding in check_randomisation(judged, ())
+        if finding.blocks
+    ]
 
 
 def is_refuted(findings: Sequence[Finding]) -> bool:
@@ -76,7 +101,8 @@ def _balance(gaps: dict[str, list[Gap]], outcomes: Outcomes) -> Finding:
     clear = uneven(_CLEAR, _LEAST_GAP)
     if not (names := clear or uneven(_DOUBT, 0)):
         by = "" if outcomes.entity is None else ", allowing for whole entities"
-        message = f"No column, alone or with others, differs between the arms by more than chance{by}."
+        message = f"No feature, alone or with others, differs between the arms by more than chance{by}. "
+        message += "Excluded columns were not compared."
         return Finding(code=_BALANCE, status="passed", message=message)
     names = [name for name in names if name != _ALL_TOGETHER] or names
     worst = max((gap for name in names for gap in gaps[name]), key=lambda gap: gap.errors)

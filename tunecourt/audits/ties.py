@@ -1,14 +1,19 @@
 """What ties do to tau-b: those of the labels cap it, and those of a score flatter it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from tunecourt.audits.decision import Claim
+from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.outcomes import Outcomes
-from tunecourt.core.verdict import Ties
+from tunecourt.core.verdict import Estimate, Ties
 from tunecourt.metrics.kendall import pairs
 from tunecourt.metrics.metric import Metric
+
+_NEGLIGIBLE = 1e-4
 
 
 def ties(metric: Metric, outcomes: Outcomes, scores: np.ndarray, baseline: np.ndarray) -> Ties | None:
@@ -22,6 +27,25 @@ def ties(metric: Metric, outcomes: Outcomes, scores: np.ndarray, baseline: np.nd
         baseline_somers_d=theirs.somers_d,
         baseline_untied=theirs.untied,
     )
+
+
+def with_ties_broken(claim: Claim, outcomes: Outcomes, scores: np.ndarray, baseline: np.ndarray, level: float) -> Claim:
+    """The claim of a gain in tau-b, which is shown or refuted only if it also is with both scores' ties broken."""
+    counts = [pairs(outcomes, ranking) for ranking in (scores, baseline)]
+    whole = [count(outcomes.weights) for count in counts]
+    if all(abs(each.tau_b - each.untied) < _NEGLIGIBLE for each in whole):
+        return claim
+
+    def untied_gain(weights: np.ndarray) -> float:
+        return counts[0](weights).untied - counts[1](weights).untied
+
+    gain = resample([untied_gain], outcomes, draws_for(10 * len(outcomes)))[0].estimate(level)
+    low, high, margin = gain.low - claim.bar, gain.high - claim.bar, claim.margin
+    if (low > 0, high < 0) == (margin.low > 0, margin.high < 0):
+        return claim
+    value = min(margin.value, gain.value - claim.bar)
+    both = Estimate(value=value, low=min(low, margin.low), high=max(high, margin.high))
+    return replace(claim, subject=f"{claim.subject} or {gain:+} with ties broken at random,", margin=both)
 
 
 def of_arm(metric: Metric, outcomes: Outcomes, by_seed: Sequence[np.ndarray]) -> dict[str, Any]:

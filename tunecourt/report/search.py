@@ -29,7 +29,7 @@ def search(record: RunRecord) -> Section:
     if record.front:
         blocks.append(_front(record, quantity))
     members = [(str(m.trial), f"{m.trees:,}", wording.configuration(m.params)) for m in record.champion]
-    blocks.append(Section("The chosen settings", [Table(("Trial", "Trees", "Settings"), members)]))
+    blocks.append(Section("The chosen settings", [Table(("Trial", "Rounds", "Settings"), members)]))
     if plan.advice or record.revisions:
         blocks.append(advice_section(plan.advice, record.revisions))
     answer = re.sub("`(.*?)`", r"“\1”", verdict.tuning or "") if verdict else wording.SEALED

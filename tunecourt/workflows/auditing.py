@@ -31,6 +31,7 @@ from tunecourt.metrics.metric import Metric
 from tunecourt.models.engine import identity_of
 from tunecourt.models.learner import Learner, Predicts
 from tunecourt.models.problem import Problem
+from tunecourt.workflows.money import check_money_by_arm
 from tunecourt.workflows.run import Run
 from tunecourt.workflows.screening import screen
 from tunecourt.workflows.terms import (
@@ -206,6 +207,7 @@ def _judgeable(contract: Contract, target: Target, outcomes: Outcomes) -> Metric
     if len(outcomes) < LEAST_HOLDOUT_ROWS:
         raise InputError(f"The table has {len(outcomes)} usable rows, and the judge needs {LEAST_HOLDOUT_ROWS}.")
     metric = checked_metric(contract, target, outcomes, len(outcomes))
+    check_money_by_arm(contract, outcomes)
     if not can_score(metric, outcomes):
         raise InputError(
             f"These rows have a single outcome or a single arm, so {metric.name} cannot be judged on them."

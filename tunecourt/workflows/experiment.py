@@ -6,19 +6,16 @@ from functools import cached_property
 from tunecourt.audits.baseline import Baseline, RuleColumns, choose_baseline
 from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.holdout import Rows, SealedHoldout
-from tunecourt.audits.leakage.restating import is_an_outcome
 from tunecourt.audits.randomisation import check_randomisation, is_refuted
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
-from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Fingerprint, SplitSummary, Target
 from tunecourt.core.schema import LeftOut, Schema
 from tunecourt.data.division import divide, make_folds, summarize
 from tunecourt.data.fingerprint import fingerprint, row_marks
 from tunecourt.data.generated import GENERATED
-from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.data.profile import FeatureProfile, profile_features
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import Labelled, settle_terms
@@ -29,6 +26,7 @@ from tunecourt.models.engine import engine_of
 from tunecourt.models.examples import select
 from tunecourt.models.learner import Learner
 from tunecourt.models.problem import Problem
+from tunecourt.workflows.money import check_money
 from tunecourt.workflows.request import Request
 from tunecourt.workflows.screening import screen
 from tunecourt.workflows.terms import (
@@ -40,8 +38,6 @@ from tunecourt.workflows.terms import (
     under_terms,
     usual_metric,
 )
-
-_LATE_HINT = " One that is zero or empty wherever the target is 0 is predicted instead."
 
 
 @dataclass(frozen=True)
@@ -97,7 +93,6 @@ def prepare(request: Request) -> Experiment:
     inferred = {term: value for term, value in inferred.items() if getattr(contract, term) is None}
     contract = contract.model_copy(update=inferred | ({"positive": None} if contract.order else {}))
     metric = checked_metric(contract, target, outcomes, len(holdout.rows))
-    _check_money(contract, outcomes)
     if not can_score(metric, sealed_outcomes):
         raise InputError(
             f"The holdout has a single outcome or a single arm, so {metric.name} cannot be judged on it. "
@@ -120,6 +115,7 @@ def prepare(request: Request) -> Experiment:
 
     profiles = profile_features(features, problem.examples.levels, outcomes.target)
     findings, leaks = screen(development, contract, target, problem, kept)
+    check_money(contract, outcomes, leaks)
     findings = [*check_randomisation(problem, findings), *findings]
     if frame.attrs.get(GENERATED):
         message = "The data is generated: it shows how Tunecourt works, and says nothing about the world."
@@ -155,22 +151,6 @@ def prepare(request: Request) -> Experiment:
         timeline=development.timeline,
         holdout=SealedHoldout(sealed, row_marks(holdout.frame, holdout.rows)),
     )
-
-
-def _check_money(contract: Contract, outcomes: Outcomes) -> None:
-    """Rows are ranked by expected profit, so leaving a leaking amount out of the features would not stop the leak.
-
-    A margin that comes with the sale is predicted instead.
-    """
-    for term in ("cost",) if comes_with_the_sale(outcomes.margin, outcomes.target) else ("margin", "cost"):
-        column, amount = getattr(contract, term), getattr(outcomes, term)
-        if isinstance(column, str) and column not in contract.keep and is_an_outcome(amount, outcomes.target):
-            raise InputError(
-                f"--{term} {column} gives the target away, so it seems to be known only after the outcome. Give a "
-                f"{term} that is known when a row is ranked, such as one number for all rows."
-                + _LATE_HINT
-                * (term == "margin")
-            )
 
 
 def _schema(side: Labelled, columns: list[str], contract: Contract, kept: frozenset[str]) -> Schema:

@@ -32,13 +32,15 @@ def units_of(outcomes: Outcomes) -> np.ndarray:
     return np.arange(len(outcomes)) if outcomes.entity is None else np.unique(outcomes.entity, return_inverse=True)[1]
 
 
-def arm_gaps(outcomes: Outcomes, columns: Iterable[Column]) -> dict[str, list[Gap]]:
-    """By column, for each view of it. Summed by entity first, since whole entities may have been randomised."""
+def arm_gaps(outcomes: Outcomes, columns: Iterable[Column], strata: np.ndarray | None = None) -> dict[str, list[Gap]]:
+    """By column, for each view of it, within any `strata`. Summed by entity first: those may have been randomised."""
     assert outcomes.treatment is not None
     unit, weight, treated = units_of(outcomes), outcomes.weights, outcomes.treatment
     contrast = weight * (treated - np.average(treated, weights=weight))
 
     def gap(values: np.ndarray) -> Gap:
+        if strata is not None:
+            values = (values - (np.bincount(strata, values) / np.bincount(strata))[strata]).round(9)
         sums = np.bincount(unit, contrast * (values - weight @ values / weight.sum()))
         # Under randomisation a rare value may miss the smaller arm altogether, and then shows no variance of its own.
         pooled = np.mean(contrast**2) * len(values) * np.var(values)
