@@ -90,3 +90,10 @@ def test_a_run_follows_its_table_when_it_moves(customers, tmp_path):
     tune("there.csv", out="run")
     assert tunecourt.refit("run").record.refit_rows == len(customers)
     assert tunecourt.tune("run/contract.toml", out="run").verdict == "pass"
+
+
+@pytest.mark.parametrize("term", ["narrow", "warm_start"])
+def test_a_run_of_another_engine_lends_nothing(customers, term):
+    earlier = tune(customers[:400], engine="ebm", budget=1, no_judge=True)
+    with pytest.raises(InputError, match="same --engine"):
+        tune(customers[:400], **{term: earlier.path})

@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 import socket
 import sqlite3
 import tomllib
@@ -13,6 +14,7 @@ from optuna.storages.journal import JournalFileBackend
 
 import tunecourt
 from tests.studies import bowl, finding, raised, study_of
+from tests.tables import tune
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
 from tunecourt.models import xgboost_space
@@ -175,3 +177,12 @@ def test_a_run_and_the_audit_of_its_study_agree(customers):
     assert contents(run.path) == before
     assert audited.record.effects == run.record.effects
     assert audited.space == SearchSpace.from_tables(audited.result["space"]) == run.record.plan.regions[-1]
+
+
+@pytest.mark.parametrize("terms", [{"engine": "ebm"}, {"treatment": "arm"}])
+def test_the_study_of_another_engine_or_of_uplift_is_audited_with_or_without_its_plan(customers, terms, tmp_path):
+    frame = customers[:500].assign(arm=lambda rows: rows.index % 2)
+    run = tune(frame, budget=2, no_judge=True, **terms)
+    shutil.copy(run.path / "study.db", tmp_path / "moved.db")
+    for file in (run.path / "study.db", tmp_path / "moved.db"):
+        assert set(audit_study(file).space.names) == set(run.record.trials[0].params)

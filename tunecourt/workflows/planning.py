@@ -44,6 +44,11 @@ def ground_for(experiment: Experiment) -> Ground:
         space, region = earlier[0].plan.space, earlier[0].plan.regions[0]
     for source, run in zip(sources, earlier, strict=True):
         _check_unseen(experiment, run.plan, source)
+        if foreign := [name for name in run.plan.regions[-1].names if name not in engine.legal.names]:
+            raise InputError(
+                f"{source} searched {foreign[0]}, which this run's model does not have. Name a run with the same "
+                "--engine and --treatment."
+            )
     findings = space_review(contract.space, contract).findings if contract.space else (check_scales(region).finding,)
     if contract.narrow:
         region = (

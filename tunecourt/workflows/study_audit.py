@@ -15,9 +15,10 @@ from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.space_file import SPACE_FILE
 from tunecourt.core.study_audit import StudyAudit
 from tunecourt.models import xgboost_space
+from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.foreign import Translated, translated
 from tunecourt.optimizer.standings import contenders, pareto_front
-from tunecourt.optimizer.storages import StoredStudy, read_study
+from tunecourt.optimizer.storages import read_study
 from tunecourt.report.html import framed, html
 from tunecourt.report.pages import pages
 from tunecourt.report.study import study_document
@@ -72,12 +73,13 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
     """
     stored = read_study(storage, study)
     found, negligible = translated(stored), 0.0
+    plan = RunFolder(stored.file.parent).plan() if found.own and stored.file else None
     if found.own:
-        found, negligible = _as_tunecourt_ran_it(found, stored), NEGLIGIBLE_IN_A_RUN
+        found, negligible = _as_tunecourt_ran_it(found, plan), NEGLIGIBLE_IN_A_RUN
     digest = hashlib.sha256(repr((stored.name, found.goal, found.space, found.trials)).encode()).hexdigest()
     path = audit_folder(out, stored.name, digest)
 
-    scrutiny = _scrutiny(found, negligible) if found.space else None
+    scrutiny = _scrutiny(found, plan, negligible) if found.space else None
     message = "Nothing was checked: the study has no finished trial with a parameter."
     record = StudyAudit(
         study=stored.name,
@@ -105,10 +107,12 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
     return audited
 
 
-def _scrutiny(found: Translated, negligible: float) -> Scrutiny:
+def _scrutiny(found: Translated, plan: Plan | None, negligible: float) -> Scrutiny:
     assert found.space
-    if not (found.own or xgboost_space.is_for_xgboost(found.space.names)):
-        return scrutinise(found.space, found.trials, found.goal)
+    if plan and set(found.space.names) <= set((legal := engine_of(plan.contract).legal).names):
+        return scrutinise(found.space, found.trials, found.goal, legal=legal, negligible=negligible)
+    if not xgboost_space.is_for_xgboost(found.space.names):
+        return scrutinise(found.space, found.trials, found.goal, negligible=negligible)
     legal = xgboost_space.legal_for(found.space.names)
     scrutiny = scrutinise(found.space, found.trials, found.goal, legal=legal, negligible=negligible)
     last = amendments_for_tune(scrutiny.better_space)
@@ -116,10 +120,9 @@ def _scrutiny(found: Translated, negligible: float) -> Scrutiny:
     return replace(scrutiny, better_space=better, amendments=(*scrutiny.amendments, *last))
 
 
-def _as_tunecourt_ran_it(found: Translated, stored: StoredStudy) -> Translated:
+def _as_tunecourt_ran_it(found: Translated, plan: Plan | None) -> Translated:
     """Its study holds the engine's whole legal space. The region that was searched is in the plan beside it."""
     assert found.space
-    plan: Plan | None = RunFolder(stored.file.parent).plan() if stored.file else None
     region = plan.regions[-1] if plan else xgboost_space.REGION
     tables = {name: table for name, table in region.to_tables().items() if name in found.space.names}
     if len(tables) < len(found.space.names):
