@@ -5,7 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.report.samples import HOSTILE, QUESTIONS, code, headings, prose, tables, tokens, words
-from tunecourt.report.document import Bullets, Code, Document, Gauge, Paragraph, Section, Table, printable
+from tunecourt.core.text import printable
+from tunecourt.report.document import Bullets, Code, Document, Gauge, Paragraph, Section, Table
 from tunecourt.report.markdown import markdown
 from tunecourt.report.pages import run_pages
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import printable
 
 _BOUNDS = ("maxLength", "maxItems")
 
@@ -45,4 +46,4 @@ def unbounded(schema: Any) -> Any:
 
 def tidy(text: str, longest: int = 300) -> str:
     """The LLM's own words, on one line and of bounded length."""
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())[:longest]
+    return " ".join(printable(text).split())[:longest]

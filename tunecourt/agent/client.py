@@ -30,6 +30,11 @@ class Allowance:
     seconds: float = 300.0
 
 
+def compact(content: Any) -> str:
+    """A question as JSON, in as few tokens as it can take."""
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+
 def _estimate(content: Any) -> int:
     return len(json.dumps(content, ensure_ascii=False)) // _CHARACTERS_A_TOKEN
 

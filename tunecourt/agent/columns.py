@@ -1,6 +1,5 @@
 """The LLM's judgement of each column: is it known when a row is ranked, and does it restate the target?"""
 
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -8,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ValidationError
 
 from tunecourt.agent.answers import Answer, NoAnswer, Refused, Sentence, at_most, no_longer_than, tidy
-from tunecourt.agent.client import Client
+from tunecourt.agent.client import Client, compact
 from tunecourt.core.advice import ColumnProfile, Ruling
 from tunecourt.core.consultation import Dictionary, Task
 from tunecourt.core.errors import InputError
@@ -45,15 +44,11 @@ def _batches(columns: Sequence[ColumnProfile], dictionary: Dictionary) -> Iterat
     for column in columns:
         described = {"means": dictionary.columns[column.name]} if column.name in dictionary.columns else {}
         entry = column.model_dump() | {"name": column.name[:_LONGEST_NAME]} | described
-        if batch and (len(batch) == _BATCH_COLUMNS or len(_compact([*batch, entry])) > _BATCH_CHARACTERS):
+        if batch and (len(batch) == _BATCH_COLUMNS or len(compact([*batch, entry])) > _BATCH_CHARACTERS):
             yield batch
             batch = []
         batch.append(entry)
     yield batch
-
-
-def _compact(content: Any) -> str:
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
 
 
 def ask_about(client: Client, task: Task, columns: Sequence[ColumnProfile], dictionary: Dictionary) -> Judged:
@@ -62,7 +57,7 @@ def ask_about(client: Client, task: Task, columns: Sequence[ColumnProfile], dict
     batches, room = list(_batches(ordered, dictionary)), max(1, client.usage.most_calls // 2)
     judgements, faults = [], ["half of --llm-calls is spent"] * (len(batches) > room)
     for batch in batches[:room]:
-        question = _compact(task.model_dump(exclude_none=True) | {"columns": batch})
+        question = compact(task.model_dump(exclude_none=True) | {"columns": batch})
         try:
             judgements += client.ask(prompt("columns"), question, ColumnReview).columns[: 2 * _BATCH_COLUMNS]
         except Refused:

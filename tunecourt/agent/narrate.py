@@ -1,11 +1,10 @@
 """The LLM's commentary on a verdict, and its answers to questions about one."""
 
-import json
 from collections.abc import Iterable
 from typing import Annotated, Any
 
 from tunecourt.agent.answers import Answer, NoAnswer, Refused, at_most, no_longer_than, tidy
-from tunecourt.agent.client import Client
+from tunecourt.agent.client import Client, compact
 from tunecourt.agent.digest import digest
 from tunecourt.agent.figures import Figures
 from tunecourt.core.audit import Audit
@@ -42,15 +41,11 @@ def _sifted(
     return Commentary(model=model, question=question, remarks=tuple(dict.fromkeys(remarks)), withheld=withheld)
 
 
-def _compact(content: Any) -> str:
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
-
-
 def comment(client: Client, record: RunRecord | Audit, dictionary: Dictionary) -> Commentary:
     """An audit has asked nothing before, so there a wrong key or model name is bad input."""
     facts, aliases = digest(record, dictionary)
     try:
-        comments = client.ask(prompt("comment"), _compact(facts), Comments).model_dump()
+        comments = client.ask(prompt("comment"), compact(facts), Comments).model_dump()
     except NoAnswer as error:
         if isinstance(error, Refused) and isinstance(record, Audit):
             raise
@@ -64,7 +59,7 @@ def answer(client: Client, record: RunRecord, dictionary: Dictionary, question: 
     """A figure in the question vouches for nothing."""
     facts, aliases = digest(record, dictionary, question)
     try:
-        reply = client.ask(prompt("answer"), _compact({"record": facts, "question": question}), Reply)
+        reply = client.ask(prompt("answer"), compact({"record": facts, "question": question}), Reply)
     except NoAnswer as error:
         return Commentary(model=client.model, question=question, silence=str(error))
     return _sifted(client.model, facts, aliases, [("answer", reply.answer)], question)

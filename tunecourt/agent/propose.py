@@ -46,8 +46,7 @@ class Proposal(Answer):
 
 def ask_for_proposal(client: Client, summary: Mapping[str, Any], legal: SearchSpace, region: SearchSpace) -> Proposal:
     question = {**summary, "region": described(region), "legal": "the region" if legal == region else described(legal)}
-    # No trial can have followed this question, so an outage is no reason not to ask it again.
-    return client.ask(prompt("propose"), json.dumps(question, ensure_ascii=False), Proposal, again=True)
+    return client.ask(prompt("propose"), json.dumps(question, ensure_ascii=False), Proposal)
 
 
 def rule_on(proposal: Proposal, model: str, bounds: Bounds, region: SearchSpace, budget: int, usual: Usual) -> Advice:

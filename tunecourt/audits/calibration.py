@@ -37,7 +37,8 @@ def check_calibration(
     predicted, observed = (np.bincount(part, weights * values) / mass for values in (prediction, outcomes.target))
     gaps = observed - predicted
     influence = weights * (outcomes.target - prediction - gaps[part]) / mass[part]
-    spreads = Dependence(outcomes).spreads_by_part(influence, part)
+    dependence = Dependence(outcomes)
+    spreads = dependence.spreads_by_part(influence, part)
     scores, least, most = {}, -np.inf, np.inf
     if predicts == "probability":
         # A bin with no positives shows no spread of its own, but its predictions imply one.
@@ -58,7 +59,7 @@ def check_calibration(
     errors = np.array([spread.error for spread in spreads])
     beyond_noise = np.average(np.maximum(np.abs(gaps) - errors, 0), weights=mass)
     overall = weights * (outcomes.target - prediction) / mass.sum()
-    [of_all] = Dependence(outcomes).spreads_by_part(overall, np.zeros_like(part))
+    [of_all] = dependence.spreads_by_part(overall, np.zeros_like(part))
     level = ALARM / (len(curve) + 1)
     shown = abs(overall.sum()) > of_all.reach(level) or (np.abs(gaps) > [s.reach(level) for s in spreads]).any()
     figures = f"Predictions are {calibration.error:.2g} from the outcomes on average, over {len(curve)} bands"

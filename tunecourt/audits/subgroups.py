@@ -1,27 +1,26 @@
 """Findings on who, and when, the model serves badly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from tunecourt.audits.leakage.sheet import listed
 from tunecourt.core.finding import Finding
 from tunecourt.core.verdict import Slice
 
 _MOST_NAMED = 8
 
 
-def _listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED))
-
-
 def _named(slices: Sequence[Slice], status: str) -> str:
-    return _listed(f"{item.column} {item.label}" for item in slices if item.status == status)
+    return listed([f"{item.column} {item.label}" for item in slices if item.status == status], _MOST_NAMED)
 
 
 def weak_ones(slices: Sequence[Slice]) -> str:
     weak = sorted(((item.concordance.value, item) for item in slices if item.weak and item.concordance), key=_first)
-    return _listed(
-        f"{item.column} {item.label} ({item.rows:,} rows; concordance {value:.2f} against {item.elsewhere:.2f})"
-        for value, item in weak
+    return listed(
+        [
+            f"{item.column} {item.label} ({item.rows:,} rows; concordance {value:.2f} against {item.elsewhere:.2f})"
+            for value, item in weak
+        ],
+        _MOST_NAMED,
     )
 
 

@@ -31,6 +31,7 @@ from tunecourt.cli.questions import on_a_terminal
 from tunecourt.cli.review import review
 from tunecourt.cli.snapshots import snapshots
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import printable
 
 if TYPE_CHECKING:
     from tunecourt.workflows.run import Run
@@ -172,5 +173,5 @@ def main() -> None:
     try:
         app(prog_name="tunecourt")
     except InputError as error:
-        print("Error:", "".join(char if char.isprintable() else " " for char in str(error)), file=sys.stderr)
+        print("Error:", printable(str(error)), file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tunecourt.core.amendment import Amendment
 from tunecourt.core.space import SearchSpace
+from tunecourt.core.text import printable
 
 SPACE_FILE = "space.toml"
 _NULL = 'TOML has no null, so None is written as "None". Turn it back in the objective.'
@@ -27,8 +28,7 @@ def _key(name: str) -> str:
 
 
 def _comments(sentences: Iterable[str]) -> list[str]:
-    printable = ("".join(char if char.isprintable() else " " for char in text) for text in sentences)
-    return [f"# {line}" for text in printable for line in textwrap.wrap(text, 98, break_on_hyphens=False)]
+    return [f"# {line}" for text in sentences for line in textwrap.wrap(printable(text), 98, break_on_hyphens=False)]
 
 
 def space_file(space: SearchSpace, title: str, amendments: Sequence[Amendment]) -> str:

@@ -7,15 +7,15 @@ from typing import Any
 import tomli_w
 
 from tunecourt.core.contract import Contract, shown
+from tunecourt.core.text import printable
 
 _WIDTH = 100
 
 
 def _comment(text: str, bullet: str = "") -> list[str]:
     """Only printable characters, so that no name can end the comment."""
-    printable = "".join(char if char.isprintable() else " " for char in text)
     indents = {"initial_indent": f"# {bullet}", "subsequent_indent": "# " + " " * len(bullet)}
-    return textwrap.wrap(printable, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
+    return textwrap.wrap(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
 
 
 def _listed(title: str, items: Iterable[str]) -> list[str]:

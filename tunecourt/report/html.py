@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
+from tunecourt.core.text import printable
 from tunecourt.report import svg
 from tunecourt.report.document import (
     Block,
@@ -18,7 +19,6 @@ from tunecourt.report.document import (
     Paragraph,
     Section,
     Table,
-    printable,
 )
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

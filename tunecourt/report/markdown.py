@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tunecourt.core.text import printable
 from tunecourt.report.document import (
     Block,
     Bullets,
@@ -15,7 +16,6 @@ from tunecourt.report.document import (
     Paragraph,
     Section,
     Table,
-    printable,
 )
 
 _ACTIVE = re.compile(

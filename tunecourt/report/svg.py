@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from tunecourt.report.document import Axis, Gauge, Plot, Series, printable
+from tunecourt.core.text import printable
+from tunecourt.report.document import Axis, Gauge, Plot, Series
 
 _COLOURS, _HUGE = 7, 1e100
 _MOST_NAMES, _ROOM_FOR_NAMES = 12, 36

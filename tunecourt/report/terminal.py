@@ -13,6 +13,7 @@ from tunecourt.core.consultation import Usage
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
 from tunecourt.core.reviews import Comparison
+from tunecourt.core.text import printable
 from tunecourt.core.verdict import Verdict
 from tunecourt.report import wording
 from tunecourt.report.benefit import benefit_answer
@@ -29,7 +30,7 @@ _MOST_ROWS, _MOST_FINDINGS = 6, 4
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text("".join(char if char.isprintable() else " " for char in text), style)
+    return Text(printable(text), style)
 
 
 def show(parts: Iterable[RenderableType], stderr: bool = False) -> None:

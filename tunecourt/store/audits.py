@@ -1,6 +1,5 @@
 """The folder that an audit or a review is written to."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT
-from tunecourt.store.files import locked, write_atomically
+from tunecourt.store.files import digest, locked, write_atomically
 
 _CLAIM = "audit.json"
 _BEFORE_THE_CLAIM = {".lock", f".{_CLAIM}.tmp", ".DS_Store"}
@@ -20,16 +19,12 @@ def folder_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:60] or "run"
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 def _is_as_written(path: Path, identity: str) -> bool:
     """A file that someone has since edited is theirs."""
     try:
         claim = json.loads((path / _CLAIM).read_bytes())
-        present = {file: digest for name, digest in claim["files"].items() if (file := path / name).is_file()}
-        return claim["identity"] == identity and all(_digest(f.read_bytes()) == known for f, known in present.items())
+        present = {file: known for name, known in claim["files"].items() if (file := path / name).is_file()}
+        return claim["identity"] == identity and all(digest(f.read_bytes()) == known for f, known in present.items())
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return False
 
@@ -61,7 +56,7 @@ def audit_folder(out: str | os.PathLike[str] | None, subject: str, identity: str
 def write_audit(path: Path, identity: str, files: Mapping[str, str]) -> None:
     with locked(path):
         audit_folder(path, "", identity)  # another process may have taken it meanwhile
-        digests = {name: _digest(content.encode()) for name, content in files.items()}
+        digests = {name: digest(content) for name, content in files.items()}
         claim = json.dumps({"format": FORMAT, "identity": identity, "files": digests})
         for name, content in {_CLAIM: claim, **files}.items():
             write_atomically(path / name, content)

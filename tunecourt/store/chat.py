@@ -1,6 +1,5 @@
 """A planning chat on disk: its state, its log, and the contract files that are its own."""
 
-import hashlib
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,11 +9,7 @@ from pydantic import ValidationError
 
 from tunecourt.core.draft import ChatState
 from tunecourt.core.errors import InputError
-from tunecourt.store.files import append_line, locked, read_lines, write_atomically
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content).hexdigest()
+from tunecourt.store.files import append_line, digest, locked, read_lines, write_atomically
 
 
 class ChatFolder:

@@ -1,5 +1,6 @@
 """Writes that neither a kill nor another process can leave half done."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -10,6 +11,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tunecourt.core.errors import InputError
+
+
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content).hexdigest()
 
 
 @contextmanager

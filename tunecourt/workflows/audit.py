@@ -1,6 +1,5 @@
 """Audits after the fact: of a run, of its model on newer rows, of any model's scores, of any Optuna study."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -34,6 +33,7 @@ from tunecourt.data.roles import directed
 from tunecourt.report.html import framed
 from tunecourt.report.pages import audit_pages, run_pages
 from tunecourt.store.audits import audit_folder, write_audit
+from tunecourt.store.files import digest
 from tunecourt.store.folder import log_file
 from tunecourt.workflows.adviser import open_client
 from tunecourt.workflows.asking import Said, ask_about_run, prompts_about_run
@@ -182,7 +182,7 @@ def _of_run(
             raise InputError("The LLM's words are printed, and logged in the run's folder. Drop --out.")
         return ask_about_run(run, ask, terms)
     if out is not None:
-        _write(out, "", run.record.model_dump_json(), run.result, run_pages(run.record))
+        _write(out, "", digest(run.record.model_dump_json()), run.result, run_pages(run.record))
     return run
 
 
@@ -191,8 +191,10 @@ def _judged(
 ) -> tuple[Audit, str]:
     """The record, and what identifies it. The ledger ignores the `unmarked` score: any model would score these rows."""
     contract, evidence, table = case.contract, case.evidence, fingerprint(frame)
-    identity = json.dumps([contract.digest(), table.columns, subject.get("score"), _digest(*case.subject)])
-    audit_folder(out, contract.target, _digest(identity.encode()))  # a bad --out costs no look
+    identity = digest(
+        json.dumps([contract.digest(), table.columns, subject.get("score"), digest(b"".join(case.subject))])
+    )
+    audit_folder(out, contract.target, identity)  # a bad --out costs no look
     marks = row_marks(case.side.frame.drop(columns=[unmarked] if unmarked else []), case.side.rows)
     rows, look = look_at(SealedHoldout(case.rows, marks), contract, evidence.baseline_name, case.subject)
     hearing = Hearing(case.problem.metric, case.problem.schema, rows, look, case.training)
@@ -211,11 +213,7 @@ def _judged(
     return record, identity
 
 
-def _digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()
-
-
 def _write(out: Out, subject: str, identity: str, result: Mapping[str, Any], pages: Mapping[str, str]) -> Path:
-    path = audit_folder(out, subject, digest := _digest(identity.encode()))
-    write_audit(path, digest, {"result.json": json.dumps(result, indent=1, allow_nan=False) + "\n", **pages})
+    path = audit_folder(out, subject, identity)
+    write_audit(path, identity, {"result.json": json.dumps(result, indent=1, allow_nan=False) + "\n", **pages})
     return path

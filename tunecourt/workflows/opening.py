@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tunecourt.agent.client import Client, replayable
@@ -42,6 +42,7 @@ class _Wanted:
     experiment: Experiment
     purpose: str
     readings: dict[str, str]
+    _prepared: dict[str, Experiment] = field(default_factory=dict)
 
     def differences(self, plan: Plan) -> list[str]:
         """A plan that differs only by what the user answered on opening it is the same run."""
@@ -63,9 +64,11 @@ class _Wanted:
 
     def answered(self, answers: Mapping[str, bool]) -> Experiment:
         contract = _with_answers(self.request.contract, answers)
-        return (
-            self.experiment if contract == self.request.contract else prepare(replace(self.request, contract=contract))
-        )
+        if contract == self.request.contract:
+            return self.experiment
+        if (key := contract.digest()) not in self._prepared:
+            self._prepared[key] = prepare(replace(self.request, contract=contract))
+        return self._prepared[key]
 
 
 def _with_answers(contract: Contract, answers: Mapping[str, bool]) -> Contract:

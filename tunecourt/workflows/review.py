@@ -1,6 +1,5 @@
 """Review an experiment before its budget is spent."""
 
-import hashlib
 import json
 import os
 import time
@@ -31,6 +30,7 @@ from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import grid_size
 from tunecourt.store.audits import audit_folder, write_audit
+from tunecourt.store.files import digest
 from tunecourt.store.folder import RunFolder, log_file
 from tunecourt.workflows.adviser import open_client
 from tunecourt.workflows.consulting import consult, read_adviser, readings
@@ -94,7 +94,7 @@ def _tables(source: Any) -> Mapping[str, Any]:
 
 
 def _folder(out: Folder, subject: str, *inputs: Any) -> tuple[Path, str]:
-    identity = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+    identity = digest(json.dumps(inputs, sort_keys=True))
     return audit_folder(out, subject, identity, "review"), identity
 
 

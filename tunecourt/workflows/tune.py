@@ -112,9 +112,9 @@ def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunR
     propensity = problem.examples.arms and outcome_model(problem.examples)
     hearing = open_holdout(experiment, [champion], baseline.name)
     rows = hearing.rows
-    prediction, margin = champion.predict(rows.features), champion.known_margin(rows.features, rows.outcomes.margin)
+    prediction, margin = champion.predict(rows.features), champion.known_margin(rows.features, None)
     evidence = Evidence(
-        scores=champion.score(prediction, margin, rows.outcomes.cost),
+        scores=champion.score(prediction, rows.outcomes.margin if margin is None else margin, rows.outcomes.cost),
         baseline_name=baseline.name,
         baseline=baseline.score(rows.features, rows.rule),
         predicts=champion.recipe.predicts,
@@ -124,7 +124,7 @@ def _judged(experiment: Experiment, record: RunRecord, champion: Ranker) -> RunR
         earlier_score=EarlierScore(validated, sum(len(fold[1]) for fold in problem.folds), "in validation"),
         findings=record.all_findings,
         importance=record.importance,
-        predicted_margin=champion.known_margin(rows.features, None),
+        predicted_margin=margin,
         propensity=propensity.predict(rows.features) if propensity else None,
     )
     verdict, findings = judge(hearing, contract, experiment.target, evidence)
