@@ -37,7 +37,7 @@ prior: .venv/with-bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-EXTRAS_dev := [dev,smac,h2o]
+EXTRAS_dev := [dev,smac,h2o,dask,postgres,dashboard]
 EXTRAS_bench := [bench]
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python

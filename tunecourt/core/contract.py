@@ -20,7 +20,7 @@ from tunecourt.core.trial import Acquisition
 
 Measure = Literal["size", "features", "latency"]
 LLM_TERMS = ("llm", "llm_url", "llm_calls", "llm_tokens", "llm_timeout")
-LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", *LLM_TERMS[1:])
+LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", "parallel", "trial_timeout", *LLM_TERMS[1:])
 """Those that may change when a run is resumed."""
 _DURATION = re.compile(r"(\d*\.?\d+)\s*([smhdw]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -59,6 +59,10 @@ def duration(text: str) -> timedelta:
     """`30d`, `12h`, `2w`, `10m` or `45s`; a bare number is seconds."""
     amount, unit = _DURATION.fullmatch(text).groups()  # type: ignore[union-attr]
     return timedelta(seconds=float(amount) * _SECONDS[unit])
+
+
+def seconds(text: str | None) -> float | None:
+    return None if text is None else duration(text).total_seconds()
 
 
 Text = Annotated[str, BeforeValidator(_text)]
@@ -125,6 +129,10 @@ class Contract(Frozen):
     budget: int = _term(30, "Search", "N", "How many trials to spend.", ge=1)
     seed: int = _term(0, "Search", "N", "Seeds the folds and trials, never the holdout.", ge=0, lt=2**31)
     time_limit: Text | None = _term(None, "Search", "10m", "Start no trial once the search has run this long.")
+    trial_timeout: Text | None = _term(None, "Search", "5m", "End a trial that runs this long, and count it as failed.")
+    parallel: int | None = _term(
+        None, "Search", "W", "How many trials run at once. Default: 1, or what fills the Dask cluster.", ge=1, le=1024
+    )
     warm_start: Texts = _term((), "Search", "RUN*", "Learn from the trials of an earlier run.")
     narrow: Text | None = _term(None, "Search", "RUN", "A second stage: search around that run's best trials.")
 
@@ -170,7 +178,7 @@ class Contract(Frozen):
             name, colon, fault = explain(error).partition(": ")
             raise InputError((flag_of(name) if name in cls.model_fields else name) + colon + fault) from None
 
-    @field_validator("horizon", "time_limit", "llm_timeout")
+    @field_validator("horizon", "time_limit", "trial_timeout", "llm_timeout")
     @classmethod
     def _is_a_duration(cls, text: str | None) -> str | None:
         if text is not None and not _DURATION.fullmatch(text):
@@ -219,7 +227,7 @@ class Contract(Frozen):
 
     @property
     def seconds_allowed(self) -> float | None:
-        return None if self.time_limit is None else duration(self.time_limit).total_seconds()
+        return seconds(self.time_limit)
 
     def terms(self) -> dict[str, Any]:
         """The terms that are set, as plain data."""

@@ -1,0 +1,1 @@
+"""Tunecourt inside other libraries' interfaces."""
