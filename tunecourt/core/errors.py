@@ -15,3 +15,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if near := difflib.get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[near[0]]!r}?"
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def missing_extra(need: str, extra: str) -> InputError:
+    return InputError(f"{need} needs an extra. In Tunecourt's folder, install it with: pip install \".[{extra}]\"")

@@ -1,6 +1,6 @@
 """Trials, the steps that evaluate them, and what a search aims at."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, Literal
 
 from tunecourt.core.frozen import Frozen
@@ -23,7 +23,12 @@ class Step(Frozen):
     share: float = 1.0
     """The share of the training rows that they saw."""
     final: bool = True
+    at: float | None = None
+    """The epoch or round, where an outside job reports its own steps."""
 
+
+Work = Callable[[Sequence[Any]], list[Any]]
+"""Does the jobs of one step, such as the fits of its folds. It may be pickled, and done in another process."""
 
 Objective = Callable[[Params], Generator[Step, None, None]]
 """Evaluates a configuration step by step, so that the driver can stop it in between."""
@@ -49,6 +54,15 @@ class Trial(Frozen):
 
     def projection(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"steps"}) | {"measures": self.measures}
+
+
+class Lease(Frozen):
+    """An outside worker's hold on a trial, last renewed at `seen`. `lapses` counts the workers that fell silent."""
+
+    worker: str | None
+    since: float
+    seen: float
+    lapses: int = 0
 
 
 class Limit(Frozen):

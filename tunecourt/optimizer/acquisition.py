@@ -39,6 +39,7 @@ def most_promising(
     setting: Setting,
     rng: np.random.Generator,
     preferred: Sequence[Span] = (),
+    pending: Sequence[Params] = (),
 ) -> Params | None:
     """The untried configuration of the highest log worth: gain, times the chance of keeping limits, over cost."""
     cube = Cube(covering(space, history))
@@ -47,8 +48,14 @@ def most_promising(
     means = surrogate.mean(seen)
     allowed = np.array([trial.state != "failed" and setting.goal.allows(trial.measures) for trial in history])
     parts = [_within_limit(cube, seen, measured(history, limit.measure), limit.most) for limit in setting.goal.limits]
-    if allowed.any():
-        parts.append(_gain(setting.acquisition, surrogate, seen[allowed], float(means[allowed].max()), rng))
+    incumbents = seen[allowed]
+    if pending:
+        surrogate = surrogate.believing(running := cube.points(pending))
+        # One that may break a limit sets no bar.
+        incumbents = incumbents if setting.goal.limits else np.vstack([incumbents, running])
+    if len(incumbents):
+        best = surrogate.mean(incumbents).max() if pending else means[allowed].max()
+        parts.append(_gain(setting.acquisition, surrogate, incumbents, float(best), rng))
     if belief := setting.belief:
         thrift = belief.thrift(merits(history, setting.goal))
         parts.append(lambda points: -thrift * belief.at(cube, points)[2])

@@ -15,6 +15,8 @@ from tunecourt.optimizer.loading import load_botorch
 from tunecourt.optimizer.preference import Box
 from tunecourt.optimizer.strategy import Proposal, Setting
 
+_LEAST_FOR_A_PRIOR = 2
+
 
 @dataclass(frozen=True)
 class Bayes:
@@ -25,11 +27,13 @@ class Bayes:
 
     setting: Setting
     preferred: Sequence[Span] = ()
+    shunned: Sequence[Params] = ()
+    """Configurations that it must not repeat, and must learn nothing from."""
 
     def propose(
         self, space: SearchSpace, history: Sequence[Trial], pending: Sequence[Params], rng: np.random.Generator
     ) -> Proposal | None:
-        cube, taken, belief = Cube(space), tried(history, pending), self.setting.belief
+        cube, taken, belief = Cube(space), tried(history, [*pending, *self.shunned]), self.setting.belief
         box = Box(cube, self.preferred) if self.preferred else None
         if belief:
             load_botorch()
@@ -41,9 +45,10 @@ class Bayes:
             for configurations, origin in openings:
                 if params := first_new(configurations, taken):
                     return Proposal(params, origin)
-        least = 2 if belief else min(max(cube.dimensions + 2, 5), max(self.setting.budget // 3, 3))
-        if len(history) < least or not any(trial.state == "complete" for trial in history):
-            design = SpaceFilling(self.setting)
+            if len(history) < _LEAST_FOR_A_PRIOR <= len(pending):
+                history, pending = belief.expected(cube, pending, self.setting.goal), ()
+        if self.is_opening(space, history):
+            design, pending = SpaceFilling(self.setting), [*pending, *self.shunned]
             if box is None:
                 return design.propose(space, history, pending, rng)
             points = box.inside(np.vstack([np.full(cube.dimensions, 0.5), design.points(cube)]))
@@ -55,5 +60,11 @@ class Bayes:
         from tunecourt.optimizer.surrogate import light_torch
 
         with light_torch():
-            params = most_promising(space, history, taken, self.setting, rng, self.preferred)
+            params = most_promising(space, history, taken, self.setting, rng, self.preferred, pending)
         return Proposal(params, "bo") if params else None
+
+    def is_opening(self, space: SearchSpace, history: Sequence[Trial]) -> bool:
+        """Whether the results are too few for a model, and so torch is not needed yet."""
+        least = min(max(len(space.parameters) + 2, 5), max(self.setting.budget // 3, 3))
+        least = _LEAST_FOR_A_PRIOR if self.setting.belief else least
+        return len(history) < least or not any(trial.state == "complete" for trial in history)

@@ -9,7 +9,7 @@ import numpy as np
 from tunecourt.core.prior import Prior
 from tunecourt.core.record import Experience
 from tunecourt.core.space import Params, SearchSpace
-from tunecourt.core.trial import Trial
+from tunecourt.core.trial import Goal, Step, Trial
 from tunecourt.optimizer.cube import Cube, coordinates
 from tunecourt.optimizer.racing import SETTLING
 from tunecourt.optimizer.standings import contenders
@@ -79,6 +79,15 @@ class Belief:
         where = positions(self.prior.axes, self.prior.defaults, cube, points)
         values = basis(where) @ self._weights.T
         return where, values[:, 0], values[:, 1], values[:, 2:]
+
+    def expected(self, cube: Cube, configurations: Sequence[Params], goal: Goal) -> list[Trial]:
+        """These configurations as if they had scored what the prior expects: a guide until results come in."""
+        values = goal.sign * self.at(cube, cube.points(configurations))[1]
+        measures = dict.fromkeys(goal.also_minimize, 1.0) | {limit.measure: limit.most for limit in goal.limits}
+        return [
+            Trial(number=0, origin="", state="complete", params=params, steps=(Step(value=value, measures=measures),))
+            for params, value in zip(configurations, values, strict=True)
+        ]
 
     def remembered(self, cube: Cube) -> list[Params]:
         """The best configuration of each earlier run."""

@@ -41,13 +41,17 @@ class Heading:
 
 @dataclass
 class _Version:
-    """One state of the advice. `home` is the region without it, and `tests` are the trials that put it to the test."""
+    """One state of the advice. `home` is the region without it, and `tests` are the trials that put it to the test.
+
+    `first` is the number of the first trial that is chosen under it.
+    """
 
     home: SearchSpace
     region: SearchSpace
     preferred: Sequence[Span] = ()
     starts: Sequence[Params] = ()
     tests: list[int] = field(default_factory=list)
+    first: int = 0
 
 
 class Course:
@@ -66,6 +70,8 @@ class Course:
         if advice:
             self._version = _Version(home, advice.region, advice.preferred, advice.warm_starts)
         self._leads: list[bool] = []
+        """By trial number, whether the advice chooses it. This runs ahead of the results, by the trials run at once."""
+        self._followed = -1
         self._earlier_tests: set[int] = set()
         self._fruitless: set[int] = set()
         self._debt = 0
@@ -73,35 +79,43 @@ class Course:
 
     def follow(self, history: Sequence[Trial]) -> None:
         """Catch up with these finished trials, consulting the adviser at each checkpoint among them."""
-        for count in range(len(self._leads), len(history) + 1):
-            if count and self._leads[-1] and self._is_a_test(history[count - 1]):
-                self._version.tests.append(count - 1)
+        for count in range(self._followed + 1, len(history) + 1):
+            if count and self._leads[count - 1]:
+                if count - 1 < self._version.first:
+                    self._earlier_tests.add(count - 1)
+                elif self._is_a_test(history[count - 1]):
+                    self._version.tests.append(count - 1)
             if self._reviser and count in checkpoints(self._setting.budget):
                 self._revise(self._reviser, history[:count])
-            self._leads.append(self._is_trusted(history[:count]))
+            trusted, version = self._is_trusted(history[:count]), self._version
+            while len(self._leads) < count + self._setting.parallel:
+                # Untested advice gets one trial at a time, however many run at once.
+                on_test = not version.tests and any(self._leads[max(count, version.first) :])
+                self._leads.append(trusted and not on_test)
+            self._followed = count
 
     def finish(self, history: Sequence[Trial]) -> None:
         """Catch up with an ended search, which may have been resumed at its end. No trial is left to advise on."""
-        self.follow(history[:-1])
+        self.follow(history[: -self._setting.parallel])
         self._reviser = None
         self.follow(history)
 
     @property
     def led(self) -> int:
         """How many of the finished trials were chosen under advice."""
-        return sum(self._leads[:-1])
+        return sum(self._leads[: self._followed])
 
     @property
     def set_aside(self) -> bool:
         return bool(self._version.tests or self._debt) and not self._leads[-1]
 
-    def headings(self, history: Sequence[Trial]) -> list[Heading]:
-        """The one to take, and the one to try if that is exhausted."""
+    def headings(self, history: Sequence[Trial], number: int) -> list[Heading]:
+        """For trial `number`, which sees `history`: the one to take, and the one to try if that is exhausted."""
         self.follow(history)
         version = self._version
         starts = [Proposal(params, "llm") for params in version.starts]
         advised = Heading(version.region, self._seen_from(version.region, history), version.preferred, starts)
-        if self._leads[-1]:
+        if self._leads[number]:
             return [advised]
         region = self.proven(history)
         return [Heading(region, self._seen_from(region, history)), advised]
@@ -198,7 +212,7 @@ class Course:
             self._fruitless |= self._never_won(history)
             self._earlier_tests.update(version.tests)
             home = SearchSpace(parameters=tuple(_within(p, revision.region[p.name]) for p in home.parameters))
-            self._version = _Version(home, revision.region, revision.preferred)
+            self._version = _Version(home, revision.region, revision.preferred, first=len(self._leads))
 
     def _ranked(self, history: Sequence[Trial], region: SearchSpace) -> tuple[Trial, ...]:
         goal, scores = self._setting.goal, self._scores(history)

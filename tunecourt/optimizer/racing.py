@@ -11,6 +11,7 @@ SETTLING = (10, 16)
 """Over these trials a search turns frugal: it has a leader and a blend by then, and little is left to gain."""
 _BENEFIT_OF_DOUBT = (0.7, 0.0)
 """In standard errors of the paired difference, before and after."""
+_LEAST_CURVES = 3
 
 
 def fold_noise(trials: Sequence[Trial]) -> float:
@@ -24,6 +25,22 @@ def fold_noise(trials: Sequence[Trial]) -> float:
 
 def _has_two_whole_folds(trial: Trial) -> bool:
     return bool(trial.steps) and len(trial.steps[-1].scores) > 1 and trial.steps[-1].share == 1
+
+
+def is_below_the_median(trial: Trial, history: Sequence[Trial], goal: Goal) -> bool:
+    """For a learning curve, which may yet overtake the leader: whether its best so far trails most complete trials'.
+
+    With several objectives or a limit, a lower value may still be wanted, so nothing is stopped.
+    """
+
+    def values_of(curve: Trial) -> list[float]:
+        return [goal.sign * step.value for step in curve.steps if step.at is not None and step.at <= reached]
+
+    reached = trial.steps[-1].at or 0
+    complete = (each for each in history if each.state == "complete")
+    rivals = [max(values) for each in complete if (values := values_of(each))]
+    is_plain = not (goal.also_minimize or goal.limits)
+    return is_plain and len(rivals) >= _LEAST_CURVES and bool(max(values_of(trial)) < np.median(rivals))
 
 
 def is_out_of_the_race(trial: Trial, history: Sequence[Trial], goal: Goal) -> bool:

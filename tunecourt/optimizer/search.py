@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tunecourt.core.space import Params, SearchSpace
-from tunecourt.core.trial import Step, Trial
+from tunecourt.core.trial import Lease, Step, Trial
 from tunecourt.optimizer.bayes import Bayes
 from tunecourt.optimizer.course import Course, Heading
 from tunecourt.optimizer.cube import identity
@@ -17,7 +17,11 @@ from tunecourt.optimizer.study import Study
 
 
 class Search:
-    """Ask, report and tell. `starts` are tried first, and spend budget like any trial. A `course` moves the region."""
+    """Ask and tell, for one owner. `starts` are tried first, and spend budget like any trial. A `course` moves the region.
+
+    With W trials at once, trial n is chosen from, and raced against, the results up to n - W and no others, even if
+    more are in. So the trials do not depend on which finishes first, nor on an interruption.
+    """
 
     def __init__(
         self,
@@ -32,79 +36,90 @@ class Search:
         self.setting, self._course = setting, course
         self.trials = study.read()
         # Whoever holds the run's lock is the only owner, so a trial found running was interrupted.
-        self._interrupted = [trial for trial in self.trials if trial.state == "running"]
+        self.interrupted = [trial.number for trial in self.trials if trial.state == "running"]
 
     @property
     def history(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.state != "running"]
 
     @property
-    def rivals(self) -> Sequence[Trial]:
-        """What a running trial is raced against: the history, less the trials of advice that came to nothing."""
-        return self._course.headings(self.history)[0].history if self._course else self.history
+    def seconds(self) -> float:
+        """Roughly how long the finished trials took on the clock."""
+        return sum(trial.suggestion_seconds + trial.seconds / self.setting.parallel for trial in self.history)
 
     @property
-    def seconds(self) -> float:
-        return sum(trial.suggestion_seconds + trial.seconds for trial in self.history)
+    def upcoming(self) -> int:
+        """The number of the trial that `ask` gives next."""
+        return self.interrupted[0] if self.interrupted else len(self.trials)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the next trial must see a result that is not in yet."""
+        return any(trial.state == "running" for trial in self._before(self.upcoming))
+
+    def _before(self, number: int) -> list[Trial]:
+        return self.trials[: max(0, number - self.setting.parallel + 1)]
+
+    def rivals(self, number: int) -> Sequence[Trial]:
+        """What the trial just asked for is raced against: what it sees, less the advice that came to nothing."""
+        return self._headings(self._before(number), number)[0].history
 
     def consult(self) -> float:
         """Hear the adviser at any checkpoint that is due. Returns the seconds that took, which are no search time."""
         began = time.perf_counter()
         if self._course:
-            self._course.follow(self.history)
+            self._course.follow(self._before(self.upcoming))
         return time.perf_counter() - began
 
     def ask(self) -> Trial | None:
         """The next trial to run; None when the budget is spent or the space is exhausted."""
-        if self._interrupted:
-            return self._interrupted.pop(0)
-        number, began = len(self.trials), time.perf_counter()
-        if number >= self.setting.budget or (proposal := self._propose()) is None:
-            return None
-        thought = round(time.perf_counter() - began, 4)
-        trial = Trial(number=number, state="running", suggestion_seconds=thought, **proposal._asdict())
-        self._study.start(trial)
-        self.trials.append(trial)
+        if self.interrupted:
+            return self.trials[self.interrupted.pop(0)]
+        trial = self._new_trial(self._before(len(self.trials)))
+        return trial and self._keep(trial)
+
+    def tell(self, number: int, steps: Sequence[Step], seconds: float, error: str | None = None) -> Trial:
+        """End a trial: failed given an error, complete after a final step, and otherwise stopped."""
+        state = "failed" if error is not None else "complete" if steps[-1].final else "stopped"
+        outcome = {"steps": tuple(steps), "value": steps[-1].value} if error is None else {"steps": (), "value": None}
+        spent = {"fits": sum(step.fits for step in steps), "seconds": round(seconds, 4)}
+        return self._keep(self.trials[number].model_copy(update={"state": state, "error": error, **outcome, **spent}))
+
+    def _keep(self, trial: Trial, lease: Lease | None = None) -> Trial:
+        self._study.write(trial, lease)
+        self.trials[trial.number : trial.number + 1] = [trial]
         return trial
 
-    def report(self, number: int, step: Step) -> Trial:
-        trial = self.trials[number]
-        update = {"steps": (*trial.steps, step), "value": step.value, "fits": trial.fits + step.fits}
-        self.trials[number] = trial.model_copy(update=update)
-        return self.trials[number]
-
-    def tell(self, number: int, seconds: float, error: str | None = None) -> Trial:
-        """End a trial: failed given an error, complete after a final step, and otherwise stopped."""
-        trial = self.trials[number]
-        if error is None:
-            update = {"state": "complete" if trial.steps[-1].final else "stopped"}
-        else:
-            update = {"state": "failed", "value": None, "steps": (), "error": error}  # type: ignore[dict-item]
-        self.trials[number] = trial.model_copy(update={**update, "seconds": round(seconds, 4)})
-        self._study.finish(self.trials[number])
-        return self.trials[number]
-
-    def _propose(self) -> Proposal | None:
-        history, pending = self.history, [trial.params for trial in self.trials if trial.state == "running"]
-        for heading in self._course.headings(history) if self._course else [Heading(self._region, history)]:
-            if proposal := self._along(heading, pending):
-                return proposal
+    def _new_trial(self, history: Sequence[Trial]) -> Trial | None:
+        """Chosen from `history`. All other trials count as pending."""
+        number, began = len(self.trials), time.perf_counter()
+        if number >= self.setting.budget:
+            return None
+        known = {trial.number for trial in history}
+        pending = [trial.params for trial in self.trials if trial.number not in known]
+        for heading in self._headings(history, number):
+            if proposal := self._along(heading, history, pending):
+                thought = round(time.perf_counter() - began, 4)
+                return Trial(number=number, state="running", suggestion_seconds=thought, **proposal._asdict())
         return None
 
-    def _along(self, heading: Heading, pending: Sequence[Params]) -> Proposal | None:
+    def _headings(self, history: Sequence[Trial], number: int) -> list[Heading]:
+        return self._course.headings(history, number) if self._course else [Heading(self._region, history)]
+
+    def _along(self, heading: Heading, history: Sequence[Trial], pending: Sequence[Params]) -> Proposal | None:
         strategy, region, seen = self._strategy, heading.region, heading.history
         # Trials that the strategy is not shown are not repeated either. Nor do they move its random numbers.
         rng = np.random.default_rng([self.setting.seed, len(seen) + len(pending)])
-        if self._course:
-            shown = tried(seen, ())
-            pending = [*pending, *(trial.params for trial in self.history if identity(trial.params) not in shown)]
-        taken = tried(seen, pending)
+        shown = tried(seen, ())
+        hidden = [trial.params for trial in history if identity(trial.params) not in shown]
+        taken = tried(seen, [*pending, *hidden])
         for start in (*self._starts, *heading.starts):
             if identity(start.params) not in taken:
                 return start
-        if heading.preferred and isinstance(strategy, Bayes):
-            strategy = replace(strategy, preferred=heading.preferred)
-        proposal = strategy.propose(region, seen, pending, rng)
+        if isinstance(strategy, Bayes):
+            proposal = replace(strategy, preferred=heading.preferred, shunned=hidden).propose(region, seen, pending, rng)
+        else:
+            proposal = strategy.propose(region, seen, [*pending, *hidden], rng)
         if proposal and identity(proposal.params) not in taken and not region.objection(proposal.params):
             return proposal
-        return Random(self.setting).propose(region, seen, pending, rng)
+        return Random(self.setting).propose(region, seen, [*pending, *hidden], rng)

@@ -1,16 +1,24 @@
 """Trials on one scale, whether they finished, were stopped or failed."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from tunecourt.core.trial import Goal, Trial
+from tunecourt.core.trial import Goal, Step, Trial
 
 
 def contenders(history: Sequence[Trial], goal: Goal) -> list[Trial]:
     """The trials that may win, fully evaluated and within the limits, best first."""
     eligible = [trial for trial in history if trial.state == "complete" and goal.allows(trial.measures)]
     return sorted(eligible, key=lambda trial: -goal.sign * trial.steps[-1].value)
+
+
+def _level_with(trial: Trial, steps: Sequence[Step]) -> Step:
+    """The one of `steps` that has come as far as the trial."""
+    if (at := trial.steps[-1].at) is None:
+        return steps[min(len(trial.steps), len(steps)) - 1]
+    return min(steps, key=lambda step: math.inf if step.at is None else abs(step.at - at))
 
 
 def merits(history: Sequence[Trial], goal: Goal) -> np.ndarray:
@@ -24,7 +32,7 @@ def merits(history: Sequence[Trial], goal: Goal) -> np.ndarray:
     for index, trial in enumerate(history):
         if trial.state in ("complete", "stopped"):
             steps = (finished[0] if finished and trial.state == "stopped" else trial).steps
-            values[index] = goal.sign * (steps[-1].value + (trial.steps[-1].value - steps[len(trial.steps) - 1].value))
+            values[index] = goal.sign * (steps[-1].value + (trial.steps[-1].value - _level_with(trial, steps).value))
     known = values[~np.isnan(values)]
     worst = known.min() - (0 if np.ptp(known) else 1) if known.size else 0.0
     return np.nan_to_num(values, nan=worst)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import sqlite3
 import tempfile
@@ -11,7 +10,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
 
 import optuna
 import sqlalchemy
@@ -20,12 +18,12 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial
 
 from tunecourt.core.errors import InputError, suggest
+from tunecourt.optimizer.address import FORMS, Address
 from tunecourt.optimizer.study import quiet_optuna
 
 _SQLITE, _JOURNAL = b"SQLite format 3\0", b'{"op_code"'
 _WAL_FLAG, _WAL = slice(18, 19), b"\2"
 _TABLES = ("studies", "trials", "version_info", "alembic_version")
-_FORMS = "Give a database URL such as sqlite:///study.db, or the path of an SQLite or journal file."
 
 
 @dataclass(frozen=True)
@@ -47,60 +45,25 @@ def read_study(storage: Any, name: str | None) -> StoredStudy:
     with quiet_optuna():
         if isinstance(storage, BaseStorage):
             return _read(storage, name, "the storage", None)
-        if not isinstance(storage, str | os.PathLike):
-            raise InputError(f"A storage cannot be a {type(storage).__name__}. {_FORMS} In Python, a Study serves too.")
-        text = os.fspath(storage)
-        url = _parsed(text) if re.search(r":/|:[^/\\]*@", text) and not _is_path(text) else None
-        if url is None or url.get_backend_name() == "sqlite":
-            file = Path(text if url is None else _file_of(url)).expanduser()
+        address = Address.of(storage)
+        if file := address.file:
             file = file / "study.db" if os.path.isfile(file / "study.db") else file  # noqa: PTH113
-            where, opened, secrets = str(file), _from_file(file), []
-        else:
-            # The query goes too, since drivers take passwords and keys there.
-            where = url.set(query={}).render_as_string(hide_password=True)
-            secrets = [url.password, *(v for values in url.normalized_query.values() for v in values)]
-            file, opened = None, _from_server(url, where)
+        where = str(file or address)
         try:
-            with opened as source:
+            with _from_file(file) if file else _from_server(address.url, where) as source:
                 return _read(source, name, where, file)
         except InputError:
             raise
         except Exception as error:  # every driver, and a damaged file, raises its own
-            cause = (
-                str(getattr(error, "orig", None) or getattr(error.__cause__, "orig", error)).strip().partition("\n")[0]
-            )
-            for secret in filter(None, secrets):
-                cause = cause.replace(secret, "***").replace(quote(secret, safe=""), "***")
-            fix = "Check that the file is whole and readable." if file else "Check the URL, the server and its driver."
-        raise InputError(f"Cannot read {where}: {cause[:300].rstrip('.')}. {fix}")
-
-
-def _is_path(text: str) -> bool:
-    """Unlike `Path.exists`, this never raises, whatever the text's length."""
-    return os.path.exists(text) or bool(re.match(r"[A-Za-z]:[/\\]", text))  # noqa: PTH110
-
-
-def _parsed(text: str) -> sqlalchemy.URL:
-    """No message repeats the text: what is wrong with it may be its password."""
-    try:
-        url = sqlalchemy.make_url(text)
-    except (sqlalchemy.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or (url.get_backend_name() != "sqlite" and url.password and "@" in text.partition("@")[2]):
-        raise InputError(f"The storage is not a URL that can be read. {_FORMS} In a password, write @ as %40.")
-    return url
-
-
-def _file_of(url: sqlalchemy.URL) -> str:
-    if url.database in (None, "", ":memory:"):
-        raise InputError("The SQLite URL names no file. Write sqlite:///FILE, or sqlite:////FILE for an absolute path.")
-    return unquote(url.database.removeprefix("file:")) if "uri" in url.query else url.database
+            cause = address.cause(error)
+        fix = "Check that the file is whole and readable." if file else "Check the URL, the server and its driver."
+        raise InputError(f"Cannot read {where}: {cause}. {fix}")
 
 
 @contextmanager
 def _from_file(file: Path) -> Iterator[BaseStorage]:
     if not file.is_file():
-        raise InputError(f"There is no file {file}. {_FORMS}")
+        raise InputError(f"There is no file {file}. {FORMS}")
     # Closing a file drops this process's locks on it, so a database that is in use is left to SQLite to open.
     in_use, header = Path(f"{file.resolve()}-shm").exists(), b""
     if not in_use:
@@ -115,7 +78,7 @@ def _from_file(file: Path) -> Iterator[BaseStorage]:
             with _from_server(sqlalchemy.URL.create("sqlite", database=str(copy)), str(file), ours=True) as storage:
                 yield storage
     else:
-        raise InputError(f"{file} is neither an SQLite database nor an Optuna journal. {_FORMS}")
+        raise InputError(f"{file} is neither an SQLite database nor an Optuna journal. {FORMS}")
 
 
 def _back_up(file: Path, copy: Path) -> None:

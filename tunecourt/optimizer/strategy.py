@@ -25,6 +25,7 @@ class Setting:
     goal: Goal = field(default_factory=Goal)
     acquisition: Acquisition = "logei"
     belief: Belief | None = None
+    parallel: int = 1
 
 
 class Strategy(Protocol):

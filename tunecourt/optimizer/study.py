@@ -1,22 +1,31 @@
 """The Optuna study that records a search. Any Optuna tool can open it."""
 
+import json
+import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import optuna
-import sqlalchemy
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
+from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
-from tunecourt.core.trial import Goal, Trial
+from tunecourt.core.trial import Goal, Lease, Trial
+from tunecourt.optimizer.address import Address
+from tunecourt.optimizer.database import Database, Result
 from tunecourt.optimizer.distributions import distributions
 
 STUDY_NAME = "tunecourt"
-_KEY = "tunecourt"
+KEY, _LEASE = "tunecourt", "lease"
 _STATES = {"complete": TrialState.COMPLETE, "stopped": TrialState.PRUNED, "failed": TrialState.FAIL}
+# Many times quicker than Optuna's reading, which builds every parameter's distribution, and others wait meanwhile.
+_RECORDS = """
+    SELECT number, value_json FROM trials LEFT JOIN trial_user_attributes AS attribute
+    ON attribute.trial_id = trials.trial_id AND key = :key WHERE study_id = :study ORDER BY number
+"""
 
 
 @contextmanager
@@ -31,68 +40,94 @@ def quiet_optuna() -> Iterator[None]:
         optuna.logging.set_verbosity(level)
 
 
-def _write_ahead(connection: Any, _: Any) -> None:
-    """Several times faster than SQLite's default, and as safe against a killed process."""
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=NORMAL")
-
-
-def _sqlite(path: Path) -> optuna.storages.RDBStorage:
-    """The file appears whole or not at all: a kill while Optuna makes its tables must not leave half of them."""
-
-    def storage(file: Path, **options: Any) -> optuna.storages.RDBStorage:
-        url = sqlalchemy.URL.create("sqlite", database=str(file)).render_as_string()
-        return optuna.storages.RDBStorage(url, {"pool_events": [(_write_ahead, "connect")]}, **options)
-
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        for leftover in path.parent.glob(f".{path.name}.tmp*"):
-            leftover.unlink()
-        draft = path.with_name(f".{path.name}.tmp")
-        storage(draft, skip_compatibility_check=True).engine.dispose()
-        draft.replace(path)
-    return storage(path, skip_table_creation=True, skip_compatibility_check=True)
+def study_id(database: Database, name: str) -> int | None:
+    """Optuna's own look-ups raise for what is absent, which would end the transaction."""
+    query = "SELECT study_id FROM studies WHERE study_name = :name"
+    return database.transact(name, lambda: database.sql(query, name=name).scalar())
 
 
 class Study:
-    """Trials in SQLite at `path`, or in memory. Each one's whole record is a user attribute of its Optuna trial."""
+    """Trials in a database or an SQLite file; with None, nothing is kept. Each one's whole record is a user attribute.
 
-    def __init__(self, path: Path | None, space: SearchSpace, goal: Goal) -> None:
-        self._space, self._goal = space, goal
-        self._storage = _sqlite(path) if path else optuna.storages.InMemoryStorage()
-        directions: list[Any] = ["maximize" if goal.maximize else "minimize", *["minimize"] * len(goal.also_minimize)]
+    Every write may be repeated: after a lost connection, nobody knows whether the last one arrived.
+    """
+
+    def __init__(
+        self, place: Database | os.PathLike[str] | None, space: SearchSpace, goal: Goal, name: str = STUDY_NAME
+    ) -> None:
+        self._space, self._goal, self.name = space, goal, name
+        if place is not None:
+            self._database = place if isinstance(place, Database) else Database(Address.of(place), create=True)
+        self._is_kept = place is not None
+        if self._is_kept:
+            self._storage, self._id = self._database.storage, self.atomically(self._found_or_created)
+
+    def _found_or_created(self) -> int:
+        if (found := study_id(self._database, self.name)) is not None:
+            return found
+        first = StudyDirection.MAXIMIZE if self._goal.maximize else StudyDirection.MINIMIZE
         with quiet_optuna():
-            optuna.create_study(
-                storage=self._storage, study_name=STUDY_NAME, directions=directions, load_if_exists=True
-            )
-        self._id = self._storage.get_study_id_from_name(STUDY_NAME)
+            others = [StudyDirection.MINIMIZE] * len(self._goal.also_minimize)
+            return self._database.storage.create_new_study([first, *others], self.name)
+
+    def atomically(self, work: Callable[[], Result]) -> Result:
+        """While no other process can write the study, and all or nothing."""
+        return self._database.transact(self.name, work)
 
     def read(self) -> list[Trial]:
-        trials = []
-        for stored in self._storage.get_all_trials(self._id, deepcopy=False):
-            trials.append(Trial.model_validate(stored.user_attrs[_KEY]))
-            if trials[-1].state != "running" and not stored.state.is_finished():
-                self.finish(trials[-1])  # killed between its two writes
-        return trials
+        if not self._is_kept:
+            return []
+        records = self.atomically(lambda: self._records(KEY))
+        if foreign := [number for number, record in records.items() if record is None]:
+            raise InputError(f"Another tool added trial {foreign[0]} to this study, so its budget cannot be kept.")
+        return [Trial.model_validate(record) for record in records.values()]
 
-    def start(self, trial: Trial) -> None:
-        running = optuna.trial.create_trial(
-            state=TrialState.RUNNING,
-            params=trial.params,
-            distributions=distributions(self._space, trial.params),
-            user_attrs={_KEY: trial.model_dump(mode="json")},
-        )
-        self._storage.create_new_trial(self._id, running)
+    def leases(self) -> dict[int, Lease]:
+        return {number: Lease.model_validate(lease) for number, lease in self._records(_LEASE).items() if lease}
 
-    def finish(self, trial: Trial) -> None:
-        key = self._storage.get_trial_id_from_study_id_trial_number(self._id, trial.number)
-        self._storage.set_trial_user_attr(key, _KEY, trial.model_dump(mode="json"))
-        values = None
+    def _records(self, key: str) -> dict[int, Any]:
+        rows = self._database.sql(_RECORDS, key=key, study=self._id)
+        return {number: text and json.loads(text) for number, text in rows}
+
+    def write(self, trial: Trial, lease: Lease | None = None) -> None:
+        """Add the next trial, or replace an earlier one's record."""
+        if self._is_kept:
+            self.atomically(lambda: self._write(trial, lease))
+
+    def _write(self, trial: Trial, lease: Lease | None) -> None:
+        storage, record = self._storage, trial.model_dump(mode="json")
+        query = "SELECT trial_id FROM trials WHERE study_id = :study AND number = :number"
+        if (key := self._database.sql(query, study=self._id, number=trial.number).scalar()) is None:
+            shapes = distributions(self._space, trial.params)
+            running = optuna.trial.create_trial(state=TrialState.RUNNING, params=trial.params, distributions=shapes)
+            key = storage.create_new_trial(self._id, running)
+            if storage.get_trial_number_from_id(key) != trial.number:
+                raise InputError(f"{self._database.address} has lost trials. Give the same command again.")
+        # Optuna lets no finished trial change, but a result that comes late replaces a stop.
+        self._database.sql("UPDATE trials SET state = 'RUNNING' WHERE trial_id = :key", key=key)
+        storage.set_trial_user_attr(key, KEY, record)
+        if lease:
+            storage.set_trial_user_attr(key, _LEASE, lease.model_dump())
+        if trial.steps and (at := trial.steps[-1].at) is not None:
+            storage.set_trial_intermediate_value(key, int(at), trial.steps[-1].value)
         if trial.state == "complete":
             values = [trial.steps[-1].value, *(trial.measures[name] for name in self._goal.also_minimize)]
-        self._storage.set_trial_state_values(key, _STATES[trial.state], values)
+            storage.set_trial_state_values(key, TrialState.COMPLETE, values)
+        elif trial.state != "running":
+            storage.set_trial_state_values(key, _STATES[trial.state])
+
+    def copy_from(self, other: "Study") -> None:
+        """Take over the trials in which it differs from this study."""
+
+        def copy() -> None:
+            own = self.read()
+            for trial in trials:
+                if trial not in own[trial.number : trial.number + 1]:
+                    self.write(trial)
+
+        trials = other.read()
+        self.atomically(copy)
 
     def close(self) -> None:
-        if isinstance(self._storage, optuna.storages.RDBStorage):
-            self._storage.remove_session()
-            self._storage.engine.dispose()
+        if self._is_kept:
+            self._database.close()

@@ -11,7 +11,7 @@ from botorch.models import SingleTaskGP
 from botorch.optim.fit import fit_gpytorch_mll_scipy
 from gpytorch.constraints import GreaterThan, Interval
 from gpytorch.kernels import LinearKernel, MaternKernel, ScaleKernel
-from gpytorch.likelihoods import GaussianLikelihood
+from gpytorch.likelihoods import FixedNoiseGaussianLikelihood, GaussianLikelihood
 from gpytorch.means import LinearMean
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from gpytorch.priors import LogNormalPrior
@@ -53,6 +53,14 @@ class Surrogate:
         with torch.no_grad():
             # As a batch of single points, or the covariance of every pair is computed too.
             return self.model.posterior(self.inputs(points)[:, None]).mean.numpy().ravel()
+
+    def believing(self, points: np.ndarray) -> "Surrogate":
+        """As if these points had scored their posterior mean. Little is then left to learn beside a running trial."""
+        means, likelihood = torch.from_numpy(self.mean(points))[:, None], self.model.likelihood
+        is_fixed = isinstance(likelihood, FixedNoiseGaussianLikelihood)
+        noise = likelihood.noise.min().expand_as(means) if is_fixed else None
+        with torch.no_grad():
+            return replace(self, model=self.model.condition_on_observations(self.inputs(points), means, noise=noise))
 
 
 def standardized(values: np.ndarray) -> np.ndarray:

@@ -137,7 +137,7 @@ class Checkpoints:
 
 
 def course_of(plan: Plan, reviser: Reviser | None) -> Course:
-    setting = Setting(plan.contract.budget, goal=plan.goal)
+    setting = Setting(plan.contract.budget, goal=plan.goal, parallel=plan.contract.parallel or 1)
     return Course(plan.regions[0], plan.advice, setting, engine_of(plan.contract).defaults, reviser)
 
 
