@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,3 +178,12 @@ def test_times_as_numbers_parts_or_zones_give_the_same_table():
 def test_bad_input_names_its_cause(columns, terms, message):
     with pytest.raises(InputError, match=message):
         made(log_of([]).assign(**columns), **terms)
+
+
+@given(ROWS, st.integers(1, 3))
+def test_the_size_of_a_block_of_entities_changes_nothing(rows, size):
+    timeless = pd.DataFrame({"who": ["b", "c", "d", "e", "f", "zz"]})  # enough to leave a block with no row
+    log = pd.concat([log_of(rows), timeless])
+    whole = made(log, every="7d").table
+    with mock.patch("tunecourt.data.transactions._ENTITIES_A_BLOCK", size):
+        pd.testing.assert_frame_equal(made(log, every="7d").table, whole, check_exact=True)

@@ -4,7 +4,6 @@ import numpy as np
 
 from tunecourt.core.errors import InputError
 from tunecourt.data.clock import MONTHLY
-from tunecourt.data.snapshots import rows_at
 from tunecourt.data.transactions import Transactions
 
 MOST_DATES, MOST_ROWS = 20_000, 100_000_000
@@ -27,7 +26,7 @@ def labelled_moments(log: Transactions, horizon: int, every: str, start: object,
             f"{_extent(log)}, which leaves no snapshot with a past and a whole horizon after it. "
             "Give a longer log, a shorter --horizon or --every, or an earlier --start."
         )
-    if len(moments) > MOST_DATES or rows_at(log, moments).sum() > MOST_ROWS:
+    if len(moments) > MOST_DATES or log.rows_at(moments).sum() > MOST_ROWS:
         raise InputError(
             f"{_extent(log)}: that makes more than {MOST_DATES:,} dates or {MOST_ROWS:,} rows. "
             "Give a longer --every, or bound the dates with --start and --end."

@@ -4,7 +4,8 @@ Every window holds its start and not its end: features see the rows before a mom
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -49,13 +50,25 @@ def named(name: str, log: Transactions) -> str:
     return f"{name}_snapshot" if name == log.entities.name else name
 
 
+def _reached(keys: np.ndarray, origins: np.ndarray, moments: np.ndarray, moment: int) -> np.ndarray:
+    """For each entity, the position after its last row before this moment."""
+    return keys.searchsorted(origins + moments.searchsorted(moment))
+
+
 class _History:
     """Running totals over the log, which answer for any window with two look-ups."""
 
     def __init__(self, log: Transactions, horizon: int) -> None:
+        moments, places = np.unique(log.ticks, return_inverse=True)
+        keys = log.owner * len(moments) + places
+        order = keys.argsort()  # an entity's rows together, the earliest first
+        amount = None if log.amount is None else log.amount[order]
+        log = replace(log, owner=log.owner[order], ticks=log.ticks[order], amount=amount)
         self._log, self._horizon = log, horizon
         # One date's windows usually begin at other dates.
-        self._reached = lru_cache(2 * max(WINDOWS))(log.reached)
+        origins = np.arange(len(log.entities)) * len(moments)
+        self._reached = lru_cache(2 * max(WINDOWS))(partial(_reached, keys[order], origins, moments))
+        self._starts = keys[order].searchsorted(origins)
         bought = np.ones(len(log.ticks), dtype=bool) if log.amount is None else ~(log.amount < 0)
         rows = np.flatnonzero(bought)
         days, new_day = log.ticks[rows] // log.clock.day, np.zeros(len(bought), dtype=bool)
@@ -68,11 +81,11 @@ class _History:
             self._priced = _count(log.amount >= 0)
 
     def seen(self, moment: int) -> np.ndarray:
-        return np.flatnonzero(self._reached(moment) > self._log.starts)
+        return np.flatnonzero(self._reached(moment) > self._starts)
 
     def features(self, moment: int, seen: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         log, day = self._log, self._log.clock.day
-        start, now = log.starts[seen], self._reached(moment)[seen]
+        start, now = self._starts[seen], self._reached(moment)[seen]
         spans = (times * self._horizon for times in WINDOWS)
         since = {log.clock.name(span): self._reached(moment - span)[seen] for span in spans} | {"total": start}
         purchases, days = self._purchases(start, now), self._days(start, now)
@@ -97,22 +110,22 @@ class _History:
             yield SPEND, self._spend(now, end)
 
 
-def rows_at(log: Transactions, moments: np.ndarray) -> np.ndarray:
-    """For each moment, how many entities were seen before it."""
-    present = np.diff(log.starts, append=len(log.ticks)) > 0
-    return np.sort(log.ticks[log.starts[present]]).searchsorted(moments)
-
-
 def snapshot_table(log: Transactions, moments: np.ndarray, horizon: int, labelled: bool) -> pd.DataFrame:
     """A row for each moment and each entity seen before it, in that order."""
-    history, counts = _History(log, horizon), rows_at(log, moments)
+    counts = log.rows_at(moments)
     owners, columns = np.empty(counts.sum(), dtype=np.intp), dict[str, np.ndarray]()
-    for moment, count, end in zip(moments.tolist(), counts, counts.cumsum(), strict=True):
-        owners[end - count : end] = seen = history.seen(moment)
-        for name, values in (*history.features(moment, seen), *(history.labels(moment, seen) if labelled else ())):
-            if name not in columns:
-                columns[name] = np.empty(len(owners), dtype=values.dtype)
-            columns[name][end - count : end] = values
+    filled, first_owner = counts.cumsum() - counts, 0
+    for block in log.blocks():
+        history = _History(block, horizon)
+        for index, moment in enumerate(moments.tolist()):
+            seen = history.seen(moment)
+            rows = slice(filled[index], filled[index] + len(seen))
+            owners[rows], filled[index] = seen + first_owner, rows.stop
+            for name, values in (*history.features(moment, seen), *(history.labels(moment, seen) if labelled else ())):
+                if name not in columns:
+                    columns[name] = np.empty(len(owners), dtype=values.dtype)
+                columns[name][rows] = values
+        first_owner += len(block.entities)
     generated = {TIME: log.clock.times(moments.repeat(counts)), **columns}
     table = {log.entities.name: log.entities.array.take(owners), **{named(n, log): v for n, v in generated.items()}}
     return pd.DataFrame(table, copy=False)

@@ -1,8 +1,9 @@
-"""A transaction log, read and sorted by entity and time."""
+"""A transaction log, as its entities, times and amounts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -13,32 +14,45 @@ from tunecourt.data.clock import Clock
 from tunecourt.data.values import to_numbers, to_times
 
 _LARGEST_AMOUNT = 1e15
+_ENTITIES_A_BLOCK, _MOST_BLOCKS = 1 << 13, 1 << 16
 
 
 @dataclass(frozen=True)
 class Transactions:
-    """`owner`, `ticks` and `amount` have an entry for each row: an entity's rows are together, the earliest first."""
+    """`owner`, `ticks` and `amount` have an entry for each row. An owner is a position among the `entities`."""
 
     entities: pd.Series
     """Each one once, in order, under the log's name for them."""
     clock: Clock
-    moments: np.ndarray
-    """The distinct ticks, in order."""
-    keys: np.ndarray
-    """Owner x the count of moments + the place of the row's own among them: what the rows are sorted by."""
     owner: np.ndarray
     ticks: np.ndarray
     amount: np.ndarray | None
 
     @cached_property
-    def starts(self) -> np.ndarray:
-        return self.reached(int(self.moments[0]))
+    def moments(self) -> np.ndarray:
+        """The ticks, in order."""
+        return np.sort(self.ticks)
 
-    def reached(self, moment: int) -> np.ndarray:
-        """For each entity, the position after its last row before this moment."""
-        return self.keys.searchsorted(
-            np.arange(len(self.entities)) * len(self.moments) + self.moments.searchsorted(moment)
-        )
+    @cached_property
+    def arrivals(self) -> np.ndarray:
+        """The first tick of each entity."""
+        first = np.full(len(self.entities), np.iinfo(np.int64).max)
+        np.minimum.at(first, self.owner, self.ticks)
+        return first
+
+    def rows_at(self, moments: np.ndarray) -> np.ndarray:
+        """For each moment, how many entities were seen before it."""
+        return np.sort(self.arrivals).searchsorted(moments)
+
+    def blocks(self) -> Iterator["Transactions"]:
+        """Logs of consecutive entities. Each fits the processor's cache, which keeps the time linear in the rows."""
+        size = max(_ENTITIES_A_BLOCK, len(self.entities) // _MOST_BLOCKS + 1)
+        block = (self.owner // size).astype(np.uint16)  # NumPy sorts 16 bits by radix
+        by_block = np.split(block.argsort(kind="stable"), np.bincount(block).cumsum()[:-1])
+        for first, rows in zip(count(0, size), by_block):
+            amount = None if self.amount is None else self.amount[rows]
+            entities = self.entities.iloc[first : first + size]
+            yield Transactions(entities, self.clock, self.owner[rows] - first, self.ticks[rows], amount)
 
 
 def read_transactions(
@@ -48,13 +62,10 @@ def read_transactions(
     times, (codes, entities) = to_times(frame, time).to_numpy(), _entities(frame[entity])
     lacking = {entity: codes < 0, ",".join(time): pd.isna(times) & (codes >= 0)}
     notes = [f"Rows with no {name} were dropped: {lost.sum():,}." for name, lost in lacking.items() if lost.any()]
-    if not (rows := np.flatnonzero((codes >= 0) & ~pd.isna(times))).size:
+    if not (whole := (codes >= 0) & ~pd.isna(times)).any():
         raise InputError(f"No row of the log has both an entity and a time. {' '.join(notes)} Check the two columns.")
-    clock, ticks = Clock.reading(times[rows])
-    moments, places = np.unique(ticks, return_inverse=True)
-    keys = codes[rows] * len(moments) + places
-    order = keys.argsort()
-    rows, amounts = rows[order], None
+    rows = slice(None) if whole.all() else whole
+    (clock, ticks), amounts = Clock.reading(times[rows]), None
     if amount is not None:
         amounts = _amounts(frame[amount])[rows]
         kinds = {
@@ -62,7 +73,7 @@ def read_transactions(
             f"with a negative {amount} are refunds, which lower spend and are no purchases": amounts < 0,
         }
         notes += [f"Rows {kind}: {found.sum():,}." for kind, found in kinds.items() if found.any()]
-    return Transactions(entities, clock, moments, keys[order], codes[rows], ticks[order], amounts), notes
+    return Transactions(entities, clock, codes[rows], ticks, amounts), notes
 
 
 def _entities(column: pd.Series) -> tuple[np.ndarray, pd.Series]:

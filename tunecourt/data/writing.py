@@ -1,64 +1,152 @@
 """Write a table whole or not at all."""
 
+import codecs
+import os
+import shutil
 import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
-from pandas.api import types
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
 
 from tunecourt.core.errors import InputError
+from tunecourt.data.ahead import map_ahead
 from tunecourt.data.cells import text_of
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FORMULA = r"\s*[-=+@]"
-_NUMBER = r"\s*[-+]([.,]?\d[\d.,]*([eE][-+]?\d+)?%?)?\s*"  # or a sign alone
+_FORMULA = r"^([\t\r\n]|[\s\pZ]*[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}])"  # the full-width signs too
+_NUMBER = r"^ *[-+]([.,]?\d[\d.,]*([eE][-+]?\d+)?%?)? *$"  # or a sign alone
+_CELLS_AT_A_TIME = 1 << 19
+_MOST_THREADS = 4
+_PLAINER_TIMES = (pa.date32(), pa.timestamp("s"))
 
 
-def check_suffix(path: str | Path) -> None:
-    """Refuse a format that `write_table` does not write; call it before the work whose result would be lost."""
-    if Path(path).suffix.lower() not in (*_SEPARATORS, ".parquet"):
+def check_out(path: Path) -> None:
+    """Refuse what cannot be written; call it before the work whose result would be lost."""
+    if path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
         raise InputError(f"Cannot tell what format to write {path} in. End its name with .csv, .tsv or .parquet.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
 
 
-def write_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write CSV, TSV (both UTF-8) or Parquet, by suffix and without the index. Parent folders are created."""
-    check_suffix(path)
-    path = Path(path).expanduser()
-    separator = _SEPARATORS.get(path.suffix.lower())
-    prepare = _inert if separator else _one_type
-    table = frame.copy(deep=False)
-    for position, (_, column) in enumerate(frame.items()):
-        table.isetitem(position, prepare(column))
-    table.columns = prepare(pd.Series(map(str, frame.columns), dtype="str"))
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+def is_text(path: Path) -> bool:
+    return path.suffix.lower() in _SEPARATORS
+
+
+def is_respelt(text: str) -> bool:
+    """Whether a text file has it with an apostrophe."""
+    return bool(_inert(pa.array([text]))[0].as_py() != text)
+
+
+@contextmanager
+def writing_beside(path: Path) -> Iterator[None]:
+    """Its folder is made, and a failure to write there is told as an InputError."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            if separator:
-                table.to_csv(temporary, sep=separator, index=False, encoding="utf-8", lineterminator="\n")
-            else:
-                table.to_parquet(temporary, index=False)
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except (pa.ArrowException, TypeError, OverflowError) as error:
-        raise InputError(f"Cannot write {path}: Parquet cannot hold a column ({error}). Write a .csv.") from error
+        yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another path.") from error
+        cause = error.strerror or error
+        raise InputError(f"Cannot write {path}: {cause}. Choose another --out.") from error
 
 
-def _inert(column: pd.Series) -> Any:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
-    if column.dtype.kind not in "OU":
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Without its index."""
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    if is_text(path):
+        table = pa.table([column.cast(plainest_time([column])) for column in table.columns], table.column_names)
+    write_batches([table], path)
+
+
+def plainest_time(parts: Iterable[pa.Array]) -> pa.DataType:
+    """The type in which a column's times are written: without the hours or fractions that none of them has."""
+    kinds = list(_PLAINER_TIMES)
+    for part in parts:
+        if not pa.types.is_timestamp(part.type) or part.type.tz:
+            return part.type
+        kinds = [kind for kind in kinds if part.cast(kind, safe=False).cast(part.type).equals(part)]
+    return kinds[0] if kinds else part.type
+
+
+def write_batches(batches: Iterable[pa.Table], path: Path, bom: bool = False) -> None:
+    """One or more batches of one schema as CSV, TSV (both UTF-8) or Parquet, by the path's suffix."""
+    check_out(path)
+    first = next(batches := iter(batches))
+    with writing_beside(path), _replacing(path.resolve()) as file:
+        if not is_text(path):
+            with pq.ParquetWriter(file, first.schema) as writer:
+                for batch in chain([first], batches):
+                    writer.write_table(batch)
+            return
+        header = pa.table({name: [name] for name in first.column_names})
+        step = _CELLS_AT_A_TIME // first.num_columns + 1
+        parts = (b.slice(start, step) for b in chain([header, first], batches) for start in range(0, len(b), step))
+        lines = partial(_lines, separator=_SEPARATORS[path.suffix.lower()])
+        file.write(codecs.BOM_UTF8 * bom)
+        file.writelines(map_ahead(lines, parts, min(pa.cpu_count(), _MOST_THREADS)))
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A draft that takes the path, and an earlier file's permissions, only once all of it is on the disk."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _lines(table: pa.Table, separator: str) -> pa.Buffer:
+    columns = [_cells(column) for column in table.columns]
+    # Arrow's "needed" quotes all text, which `cut` and `awk` would keep.
+    texts = (column for column in columns if column.type == pa.large_string())
+    quoted = any(pc.any(pc.match_substring_regex(text, f'["\r\n{separator}]')).as_py() for text in texts)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none", batch_size=1 << 13
+    )
+    pyarrow.csv.write_csv(pa.table(columns, table.column_names), lines := pa.BufferOutputStream(), options)
+    return lines.getvalue()
+
+
+def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers and times, which Arrow spells, or else text."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _cells(column.cast(kind.value_type))
+    if pa.types.is_boolean(kind):
+        return pc.if_else(column, "True", "False")
+    if pa.types.is_floating(kind):
+        with suppress(pa.ArrowInvalid):  # whole numbers are written faster, and a long id gets no exponent
+            return column.cast(pa.int64())
         return column
-    text = column.map(str, na_action="ignore").astype("str")  # a plain cast takes long integers through floats
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
+    if pa.types.is_integer(kind) or pa.types.is_decimal(kind) or (pa.types.is_temporal(kind) and not _is_span(kind)):
+        return column
+    if kind not in (pa.string(), pa.large_string()):
+        column = pa.array(map(text_of, column.to_pylist()), pa.string())
+    return _inert(column.cast(pa.large_string()))
 
 
-def _one_type(column: pd.Series) -> Any:
-    """Parquet cannot hold numbers and text in one column."""
-    if column.dtype == object and types.infer_dtype(column) in ("mixed", "mixed-integer"):
-        return column.map(text_of, na_action="ignore")
-    return column
+def _is_span(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_duration(kind) or pa.types.is_interval(kind))
+
+
+def _inert(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    formulas = pc.match_substring_regex(texts, _FORMULA)
+    if not pc.any(formulas).as_py():
+        return texts
+    marked = pc.utf8_replace_slice(texts, 0, 0, "'")
+    return pc.if_else(pc.and_not(formulas, pc.match_substring_regex(texts, _NUMBER)), marked, texts)

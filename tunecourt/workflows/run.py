@@ -18,7 +18,7 @@ from tunecourt.core.record import RunRecord
 from tunecourt.core.space import Params
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.reading import read_table
-from tunecourt.data.writing import check_suffix, write_table
+from tunecourt.data.writing import check_out, write_table
 from tunecourt.models.engine import engine_named
 from tunecourt.models.explaining import REASONS, reasons
 from tunecourt.models.ranker import Ranker
@@ -132,7 +132,7 @@ def load(path: str | os.PathLike[str], trust_model: bool = False) -> Run:
 
 
 def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None, explain: bool) -> pd.DataFrame:
-    check_suffix(out)
+    check_out(out)
     tables = (data, run.contract.data, run.contract.holdout)
     if out.exists() and any(table and Path(table).exists() and out.samefile(table) for table in tables):
         raise InputError(f"--out {out} is a table that the ranking or its run comes from. Choose another name.")

@@ -1,6 +1,5 @@
 """A snapshot table and its contract on disk, written over nothing that a person made."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import pandas as pd
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
-from tunecourt.data.writing import check_suffix, write_table
+from tunecourt.data.writing import check_out, is_respelt, is_text, write_table, writing_beside
 from tunecourt.report.contract_file import commented_contract
-from tunecourt.store.files import write_atomically
+from tunecourt.store.files import digest, write_atomically
 from tunecourt.workflows.request import Table, read_request
 
 _REASONS = {
@@ -30,8 +29,7 @@ def _contract_beside(out: Path) -> Path:
 
 
 def _stamped(text: str) -> str:
-    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return f"# `tunecourt snapshots` replaces this file only while it is unedited: {digest}\n{text}"
+    return f"# `tunecourt snapshots` replaces this file only while it is unedited: {digest(text)[:16]}\n{text}"
 
 
 def _is_unedited(path: Path) -> bool:
@@ -53,9 +51,9 @@ def _is_for(contract: Contract | None, out: Path) -> bool:
     return contract is not None and contract.data == str(out.resolve())
 
 
-def check_out(out: Path, log: Table, labelled: bool) -> None:
+def check_destination(out: Path, log: Table, labelled: bool) -> None:
     """Before any work is done."""
-    check_suffix(out)
+    check_out(out)
     source = Path(log).expanduser() if isinstance(log, str | os.PathLike) else None
     if out.exists() and source and source.exists() and out.samefile(source):
         raise InputError(f"--out {out} is the log itself. Choose another name.")
@@ -79,7 +77,7 @@ def _misfit(theirs: Contract | None, ours: Contract, out: Path) -> str | None:
 def save_labelled(table: pd.DataFrame, contract: Contract, out: Path) -> tuple[Path, Contract, list[str]]:
     """The contract's file, the contract that it holds, and a note if that is a person's own."""
     path = _contract_beside(out)
-    if str(contract.entity).startswith(tuple("-=+@")) and out.suffix.lower() != ".parquet":
+    if is_text(out) and is_respelt(str(contract.entity)):
         raise InputError(
             f"A text file would spell the column {contract.entity!r} with an apostrophe, lest a spreadsheet run it, "
             "and the contract could not find it. Write a .parquet, or rename the column."
@@ -94,8 +92,6 @@ def save_labelled(table: pd.DataFrame, contract: Contract, out: Path) -> tuple[P
         return path, theirs or contract, [f"{path} was edited, so it was left as it is."]
     write_table(table, out)
     terms = {name: value for name, value in contract.terms().items() if name in _REASONS} | {"data": out.name}
-    try:
+    with writing_beside(path):
         write_atomically(path, _stamped(commented_contract(terms, {name: _REASONS[name] for name in terms}, (), ())))
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
     return path, read_request(path, {}).contract, []

@@ -16,12 +16,12 @@ from tunecourt.core.record import FORMAT
 from tunecourt.data import schedule
 from tunecourt.data.reading import read_table
 from tunecourt.data.roles import time_columns
-from tunecourt.data.snapshots import PURCHASE, SPEND, TIME, named, recency_name, rows_at, snapshot_table
+from tunecourt.data.snapshots import PURCHASE, SPEND, TIME, named, recency_name, snapshot_table
 from tunecourt.data.transactions import Transactions, read_transactions
 from tunecourt.data.values import require_columns
 from tunecourt.data.writing import write_table
 from tunecourt.workflows.request import Table
-from tunecourt.workflows.snapshot_files import check_out, save_labelled
+from tunecourt.workflows.snapshot_files import check_destination, save_labelled
 
 Moment: TypeAlias = str | float | dt.date | np.datetime64
 _LABELS = {"purchase": PURCHASE, "spend": SPEND}
@@ -91,7 +91,7 @@ def snapshots(
         raise InputError("--label spend needs --amount.")
     path, labelled = None if out is None else Path(out).expanduser(), as_of is None
     if path:
-        check_out(path, log, labelled)
+        check_destination(path, log, labelled)
     asked = Contract.from_terms({"target": _LABELS[label], "entity": entity, "time": time, "horizon": horizon})
     transactions, notes = _read(log, asked, amount)
     span = transactions.clock.span("--horizon", str(horizon))
@@ -106,7 +106,7 @@ def snapshots(
     made = Snapshots(
         table=table,
         dates=tuple(map(transactions.clock.text, moments.tolist())),
-        entities=int(rows_at(transactions, moments)[-1]),
+        entities=int(transactions.rows_at(moments)[-1]),
         features=tuple(name for name in table.columns[2:] if name not in labels),
         labels=labels,
         notes=(*notes, *cautions),
