@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from tunecourt.core.errors import InputError
-from tunecourt.data import delimited
 from tunecourt.data.reading import read_table
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.values import to_labels, to_numbers, to_times
@@ -32,8 +32,11 @@ def read(tmp_path):
 
 @pytest.fixture(params=["csv module", "arrow"])
 def either_parser(request, monkeypatch):
-    if request.param == "arrow":
-        monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    def refuse(*args, **options):
+        raise pa.ArrowInvalid
+
+    if request.param == "csv module":
+        monkeypatch.setattr("pyarrow.csv.open_csv", refuse)
 
 
 SPELLINGS = {

@@ -15,12 +15,15 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_
 
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.frozen import Frozen, explain
+from tunecourt.core.limits import MOST_TRIALS, check_limit
+from tunecourt.core.schema import DateOrder, DecimalName, Encoding, Reading, Separator, Sheet
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Acquisition
 
 Measure = Literal["size", "features", "latency"]
+READING_TERMS = tuple(Reading.model_fields)
 LLM_TERMS = ("llm", "llm_url", "llm_calls", "llm_tokens", "llm_timeout")
-LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", "parallel", "trial_timeout", *LLM_TERMS[1:])
+LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", "trial_timeout", *LLM_TERMS[1:])
 """Those that may change when a run is resumed."""
 _DURATION = re.compile(r"(\d*\.?\d+)\s*([smhdw]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -65,6 +68,10 @@ def seconds(text: str | None) -> float | None:
     return None if text is None else duration(text).total_seconds()
 
 
+def check_budget(budget: int) -> None:
+    check_limit("The budget", budget, "trials", MOST_TRIALS, "Lower --budget; 30 is enough for most tables.")
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 
@@ -94,6 +101,14 @@ class Contract(Frozen):
     categorical: Texts = _term((), "Columns", "COL*", "Read a column of numbers as categories.")
     missing: Annotated[dict[str, Texts], BeforeValidator(_codes_by_column)] = _term(
         {}, "Columns", "COL=VALUE*", "A code that means no value. Rows with no target are dropped."
+    )
+
+    sheet: Sheet | None = _term(None, "Reading", "NAME", "A workbook's sheet, by name or from 1. Default: the largest.")
+    encoding: Encoding | None = _term(None, "Reading", "NAME", "A text file's encoding, if it is misread: cp1250.")
+    separator: Separator | None = _term(None, "Reading", "MARK", "What parts its cells, if it is misread: ; or tab.")
+    decimal: DecimalName | None = _term(None, "Reading", "point|comma", "Settles 1,234 where no other value does.")
+    dates: DateOrder | None = _term(
+        None, "Reading", "day-first|month-first", "Settles 01/02/2024 where no other value does."
     )
 
     time: Annotated[Text, BeforeValidator(lambda v: ",".join(map(str, _listed(v))))] | None = _term(
@@ -173,16 +188,25 @@ class Contract(Frozen):
         if "target" not in given:
             raise InputError("Name the column to rank by with --target.")
         try:
-            return cls.model_validate(given)
+            contract = cls.model_validate(given)
         except ValidationError as error:
             name, colon, fault = explain(error).partition(": ")
             raise InputError((flag_of(name) if name in cls.model_fields else name) + colon + fault) from None
+        check_budget(contract.budget)  # not in the field, which must open any stored run
+        return contract
 
     @field_validator("horizon", "time_limit", "trial_timeout", "llm_timeout")
     @classmethod
     def _is_a_duration(cls, text: str | None) -> str | None:
         if text is not None and not _DURATION.fullmatch(text):
             raise ValueError(f"write {text!r} as a number and a unit: s, m (minutes), h, d or w")
+        return text
+
+    @field_validator("trial_timeout")
+    @classmethod
+    def _leaves_time(cls, text: str | None) -> str | None:
+        if seconds(text) == 0:
+            raise ValueError(f"{text!r} would end every trial at once. Give a longer time, or drop it")
         return text
 
     @field_validator("horizon")
@@ -229,6 +253,10 @@ class Contract(Frozen):
     def seconds_allowed(self) -> float | None:
         return seconds(self.time_limit)
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{name: getattr(self, name) for name in READING_TERMS})
+
     def terms(self) -> dict[str, Any]:
         """The terms that are set, as plain data."""
         return {name: value for name, value in self.model_dump(mode="json").items() if value not in (None, [], {})}
@@ -254,7 +282,7 @@ class Contract(Frozen):
 VERDICT_TERMS = ("metric", "rule", "groups", "min_gain", "min_score", "group_floor")
 AUDIT_TERMS = (
     *("target", "positive", "order", "first", "weight", "exclude", "keep", "feature", "categorical", "missing"),
-    *("time", "entity", "treatment", "control", "treated", "margin", "cost", *VERDICT_TERMS),
+    *("time", "entity", "treatment", "control", "treated", "margin", "cost", *VERDICT_TERMS, *READING_TERMS),
 )
 """Those that mean something where nothing is trained."""
 COMMENTARY_TERMS = (*LLM_TERMS, "describe", "unit", "decision", "moment")

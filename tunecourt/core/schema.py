@@ -1,13 +1,70 @@
 """How a table's columns become a matrix of numbers. Saved with a run, so that new rows are encoded alike."""
 
-from collections.abc import Collection
-from typing import Literal, Self
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal, Self
 
-from tunecourt.core.frozen import Frozen
+from pydantic import AfterValidator, BeforeValidator, ValidationError
+
+from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.frozen import Frozen, explain
 
 Kind = Literal["number", "boolean", "category", "date"]
 DecimalMark = Literal[".", ","]
 DatePart = Literal["days", "month", "weekday", "hour"]
+
+
+_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "pipe": "|", "space": " "}
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is no known encoding. Give one such as utf-8, cp1250 or gb18030") from None
+    return name
+
+
+def _one_character(name: str) -> str:
+    separator = _SEPARATOR_NAMES.get(name.lower(), name)
+    if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\r\n\0':
+        raise ValueError(f"give one punctuation mark, or `tab` or `space` (got {name!r:.60})")
+    return separator
+
+
+def _mark_by_name(name: Any) -> Any:
+    return {".": "point", ",": "comma"}.get(name, name) if isinstance(name, str) else name
+
+
+Sheet = Annotated[str, BeforeValidator(str)]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Separator = Annotated[str, AfterValidator(_one_character)]
+DecimalName = Annotated[Literal["point", "comma"], BeforeValidator(_mark_by_name)]
+DateOrder = Literal["day-first", "month-first"]
+
+
+class Reading(Frozen):
+    """What the user says of a file, where its content leaves doubt."""
+
+    sheet: Sheet | None = None
+    encoding: Encoding | None = None
+    separator: Separator | None = None
+    decimal: DecimalName | None = None
+    dates: DateOrder | None = None
+
+    @classmethod
+    def from_terms(cls, terms: Mapping[str, Any]) -> Self:
+        """For a command that has no contract."""
+        for name in terms:
+            if name not in cls.model_fields:
+                raise InputError(f"There is no term {name!r}. {suggest(name, cls.model_fields)}")
+        try:
+            return cls.model_validate(dict(terms))
+        except ValidationError as error:
+            raise InputError(f"--{explain(error)}") from None
+
+    def of_values(self) -> "Reading":
+        """Only what holds for another file of the same columns too."""
+        return Reading(decimal=self.decimal, dates=self.dates)
 
 
 class Feature(Frozen):
@@ -28,6 +85,8 @@ class Column(Frozen):
     day_first: bool | None = None  # set where dates were written like 31/01/2024 or 01/31/2024
     parts: tuple[DatePart, ...] = ()
     strays: tuple[str, ...] = ()  # text among numbers or dates that is read as missing
+    whole: bool = False  # only integers, some in the thousands: so 1.500 is no fraction
+    any_case: bool = False  # a category such as "Yes" stands for "YES" too
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -53,6 +112,16 @@ class Schema(Frozen):
     def features(self) -> tuple[Feature, ...]:
         """One for each column of the matrix; a date gives several."""
         return tuple(feature for column in self.columns for feature in column.features)
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The names of the columns of numbers."""
+        return tuple(column.name for column in self.columns if column.kind == "number")
+
+    @property
+    def words(self) -> str:
+        """Its names and categories, run together: the letters that a file of new rows will hold."""
+        return "".join(text for column in self.columns for text in (column.name, *column.categories))
 
     def without(self, columns: Collection[str]) -> Self:
         """The schema less these source columns. They are not added to `left_out`."""

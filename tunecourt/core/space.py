@@ -8,6 +8,7 @@ from pydantic import ValidationError, model_validator
 
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.frozen import Frozen, explain
+from tunecourt.core.limits import MOST_PARAMETERS, MOST_VALUES, check_limit
 
 Value = bool | int | float | str | None
 Params = dict[str, Value]
@@ -101,6 +102,7 @@ class SearchSpace(Frozen):
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any]) -> "SearchSpace":
         """From the layout of a space file: a table for each parameter."""
+        check_limit("The space", len(tables), "parameters", MOST_PARAMETERS, "Search those that matter most.")
         parameters = []
         for name, table in tables.items():
             if not isinstance(table, Mapping):
@@ -109,6 +111,7 @@ class SearchSpace(Frozen):
                 parameters.append(Parameter.model_validate({**table, "name": name}))
             except ValidationError as error:
                 raise InputError(f"In the space, {name}: {explain(error)}") from None
+            check_limit(f"In the space, {name}", len(parameters[-1].values), "values", MOST_VALUES, "Give a range.")
         try:
             return cls(parameters=tuple(parameters))
         except ValidationError as error:

@@ -11,8 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
+from tunecourt.core.limits import LONGEST_CELL, check_limit
+
 # Exact spellings: "Na" is sodium, "Nan" a name and "None" often a real answer.
-MISSING = ("", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", r"\N")
+NA = "NA"  # among names it is one: Namibia, or North America
+MISSING = ("", NA, "N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", r"\N")
 # A number that loses nothing as a float64. Leading zeros, "+44...", "12E3" and long integers may be codes.
 PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,3})?"
 MOMENT = "datetime64[us]"
@@ -49,10 +52,20 @@ class Cells:
             texts[numbers] = [_number_label(float(text)) for text in texts[numbers].tolist()]
         if (moments := texts.str.fullmatch(_ISO_MOMENT)).any():
             texts.update(_spell(naive(texts[moments], "ISO8601")).set_axis(texts.index[moments]))
-        return _gather(self.name, texts, self.codes)
+        return self.respelt(texts)
+
+    def respelt(self, texts: pd.Series) -> "Cells":
+        """With a new text, or NaN, for each old one. Those that become equal are merged."""
+        positions, distinct = pd.factorize(texts)
+        return Cells(self.name, pd.Series(distinct, dtype="str"), np.append(positions, -1)[self.codes])
 
 
-def cells_of(series: pd.Series) -> Cells:
+def take(frame: pd.DataFrame, name: str, rows: np.ndarray | None) -> pd.Series:
+    series = frame[name]
+    return series if rows is None else pd.Series(series.array.take(rows), name=name, dtype=series.dtype, copy=False)
+
+
+def cells_of(series: pd.Series, keep_na: bool = False) -> Cells:
     """Most columns repeat their values, so each distinct one is parsed once."""
     if series.dtype.kind in "OV" and not isinstance(series.dtype, pd.CategoricalDtype | pd.StringDtype):
         # Before hashing: lists cannot be hashed, and True would merge with 1.
@@ -62,7 +75,12 @@ def cells_of(series: pd.Series) -> Cells:
         distinct = _spell(naive(pd.Series(distinct)))
     elif not types.is_string_dtype(distinct.dtype) or distinct.dtype.kind == "S" or distinct.dtype == "object":
         distinct = [text_of(value) for value in np.asarray(distinct)]
-    return _gather(str(series.name), _tidy(pd.Series(distinct, dtype="str")), codes)
+    name, texts = str(series.name), pd.Series(distinct, dtype="str")
+    longest = int(texts.str.len().max()) if texts.count() else 0
+    check_limit(f"A cell of column {name!r}", longest, "characters", LONGEST_CELL, "Shorten it, or drop the column.")
+    texts = _tidy(texts)
+    missing = texts.isin([marker for marker in MISSING if marker != NA or not keep_na])
+    return Cells(name, texts, codes).respelt(texts.mask(missing))
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
@@ -72,15 +90,12 @@ def _tidy(texts: pd.Series) -> pd.Series:
     return texts.str.strip()
 
 
-def _gather(name: str, texts: pd.Series, codes: np.ndarray) -> Cells:
-    positions, distinct = pd.factorize(texts.mask(texts.isin(MISSING)))
-    return Cells(name, pd.Series(distinct, dtype="str"), np.append(positions, -1)[codes])
-
-
 def text_of(value: Any) -> str:
     """A value in the spelling that reads back unambiguously; "" where it is missing."""
     if isinstance(value, str):
         return value
+    if type(value) is float and abs(value) < 1e21:  # a sheet has millions
+        return str(int(value)) if value.is_integer() else _fraction(repr(value))
     if types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
@@ -88,8 +103,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, float | np.floating | Decimal):
         if abs(float(value)) < 1e21 and value == int(value):
             return str(int(value))
-        text = repr(float(str(value)))  # through str, so that a float32 0.1 stays 0.1
-        return text + "0" if re.fullmatch(LIKE_THOUSANDS, text) else text
+        return _fraction(repr(float(str(value))))  # through str, so that a float32 0.1 stays 0.1
     if isinstance(value, dt.date | np.datetime64):
         moment = pd.Timestamp(value)
         return str(moment.tz_convert(None) if moment.tz else moment).removesuffix(" 00:00:00")
@@ -98,6 +112,10 @@ def text_of(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value)
+
+
+def _fraction(text: str) -> str:
+    return text + "0" if text[-4:-3] == "." and re.fullmatch(LIKE_THOUSANDS, text) else text
 
 
 def _number_label(number: float) -> str:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tunecourt.core.errors import InputError
 from tunecourt.data.cells import Cells, naive
@@ -12,6 +14,7 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 COMPACT_RANGE = (19000101, 21001231)
+_YEARS = (np.datetime64("1600"), np.datetime64("3000"))
 
 _CLOCK = r"((?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)?"
 _YEAR = r"(?:1[6-9]|2\d|99)\d\d"  # 9999-12-31 is a common "never"
@@ -27,8 +30,21 @@ _NAMED = (
 
 
 def stored_dates(series: pd.Series) -> np.ndarray | None:
-    """The values of a column whose dtype already holds dates, else None."""
-    return naive(series) if series.dtype.kind == "M" else None
+    """The values of a column that holds dates already, or strictly ISO ones, which need no judgement; else None."""
+    if series.dtype.kind == "M":
+        return naive(series)
+    if isinstance(series.dtype, pd.StringDtype) and _strict(series.iloc[:20]) is not None:
+        return _strict(series)
+    return None
+
+
+def _strict(texts: pd.Series) -> np.ndarray | None:
+    """Arrow's parser is many times faster, but takes only forms such as 2024-01-31 and 2024-01-31 09:30:00."""
+    try:
+        moments = np.array(pa.array(texts).cast(pa.timestamp("us")))
+    except pa.ArrowInvalid:
+        return None
+    return None if (moments < _YEARS[0]).any() or (moments >= _YEARS[1]).any() else moments
 
 
 class Dates:
@@ -36,37 +52,37 @@ class Dates:
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        texts = cells.texts.str.replace(r"^(\d{8})\.0+$", r"\1", regex=True)
-        texts = texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
-        texts = texts.str.replace(rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1", regex=True)
-        for quarter in range(4):
-            texts = texts.str.replace(rf"^({_YEAR})[- ]?[Qq]{quarter + 1}$", rf"\1-{3 * quarter + 1}-01", regex=True)
+        texts = cells.texts
+        if not (certain := texts.str.fullmatch(_YEAR_FIRST).to_numpy()).all():
+            texts = _respelt(texts)
+            certain = (texts.str.fullmatch(_YEAR_FIRST) | texts.str.fullmatch(_NAMED, case=False)).to_numpy()
         self.by_day = np.full(len(texts), NO_TIME)
-        certain = (texts.str.fullmatch(_YEAR_FIRST) | texts.str.fullmatch(_NAMED, case=False)).to_numpy()
         self.by_day[certain] = _parse(texts[certain])
         self.by_month = self.by_day.copy()
-        if (year_last := texts.str.fullmatch(_YEAR_LAST).to_numpy()).any():
-            parts = texts[year_last].str.extract(r"(\d+)(\D)(\d+)\D(\d+),?(.*)")
-            first, mark, second, year, clock = (parts[position] for position in parts)
-            year = year.where(year.str.len() == 4, (year < "69").map({True: "20", False: "19"}) + year)
+        if not certain.all() and (year_last := texts.str.fullmatch(_YEAR_LAST).to_numpy()).any():
+            first, mark, second, year, clock = _parts(texts[year_last])
             self.by_day[year_last] = _parse(year + "-" + second + "-" + first + clock)
             # Nobody writes the month first with dots.
             self.by_month[year_last] = _parse((year + "-" + first + "-" + second + clock).where(mark != "."))
         self.readable = ~(np.isnat(self.by_day) & np.isnat(self.by_month))
+        self.ambiguous = (self.by_day < self.by_month) | (self.by_day > self.by_month)
 
-    def day_first(self, hint: bool | None) -> bool | None:
-        """The column's own evidence decides what 01/02/2024 means, then the hint. None where nothing hangs on it."""
-        only_day, only_month = self.readable & np.isnat(self.by_month), self.readable & np.isnat(self.by_day)
-        if only_day.any() != only_month.any():
-            return bool(only_day.any())
-        doubtful = self.cells.texts[(self.by_day < self.by_month) | (self.by_day > self.by_month)]
-        if len(doubtful) and (hint is None or only_day.any()):
-            cause = "the column mixes both orders" if only_day.any() else "no other value shows which"
+    def shown_orders(self) -> set[bool]:
+        """True if some value can only be day first, and False if one can only be month first."""
+        others = {True: self.by_month, False: self.by_day}
+        return {order for order, other in others.items() if (self.readable & np.isnat(other)).any()}
+
+    def day_first(self, saved: bool | None, stated: bool | None = None, shown: set[bool] | None = None) -> bool | None:
+        """What 01/02/2024 means: as the column has shown, else as stated, else as saved. None if that is moot."""
+        if len(shown := self.shown_orders() | (shown or set())) == 1:
+            return shown.pop()
+        if stated is None and self.ambiguous.any() and (saved is None or shown):
+            cause = "the column mixes both orders" if shown else "no other value shows which"
             raise InputError(
-                f"Column {self.cells.name!r} has {doubtful.iloc[0]!r}, which could be day first or month first, "
-                f"and {cause}. Write its dates as YYYY-MM-DD."
+                f"Column {self.cells.name!r} has {self.cells.texts[self.ambiguous].iloc[0]!r}, which could be "
+                f"day first or month first, and {cause}. Give --dates day-first or --dates month-first."
             )
-        return hint
+        return stated if stated is not None and self.ambiguous.any() else saved
 
     def values(self, day_first: bool | None) -> np.ndarray:
         """A moment for each text, NaT where it is none. A text with one possible reading gets that one."""
@@ -74,7 +90,29 @@ class Dates:
         return np.where(np.isnat(first), second, first)
 
 
+def _respelt(texts: pd.Series) -> pd.Series:
+    """Rarer spellings, in forms that the parser knows."""
+    texts = texts.str.replace(r"^(\d{8})\.0+$", r"\1", regex=True)
+    texts = texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
+    texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월]$", r"\1-\2-01", regex=True)
+    texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3", regex=True)
+    texts = texts.str.replace(rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1", regex=True)
+    for quarter in range(4):
+        texts = texts.str.replace(rf"^({_YEAR})[- ]?[Qq]{quarter + 1}$", rf"\1-{3 * quarter + 1}-01", regex=True)
+    return texts
+
+
+def _parts(texts: pd.Series) -> list[pd.Series]:
+    """Of dates that end in their year: the first number, the mark, the second, the full year and the time."""
+    found = pc.extract_regex(pa.array(texts), r"(?P<a>\d+)(?P<mark>\D)(?P<b>\d+)\D(?P<year>\d+),?(?P<clock>.*)")
+    first, mark, second, year, clock = (pd.Series(part, dtype="str") for part in found.flatten())
+    year = year.where(year.str.len() == 4, ("20" + year).where(year < "69", "19" + year))
+    return [first, mark, second, year, clock]
+
+
 def _parse(texts: pd.Series) -> np.ndarray:
+    if (strict := _strict(texts)) is not None:
+        return strict
     moments = naive(texts, "ISO8601")
     # The general parser is slow and swaps an impossible month with the day, so it gets only what needs it.
     wordy = texts.str.contains("[A-SU-Ya-z]") & ~texts.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)")

@@ -1,87 +1,95 @@
-"""Delimited text: its encoding, its separator and its rows."""
+"""The rows of a delimited or aligned text file."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import io
+import re
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from tunecourt.core.errors import InputError
-from tunecourt.data.grid import HEAD_ROWS, Batches, header_position, in_batches, reach, to_frame
+from tunecourt.core.limits import LONGEST_CELL
+from tunecourt.core.schema import Reading
+from tunecourt.data.dialect import encoding_of, separator_of
+from tunecourt.data.grid import Grid
+from tunecourt.data.layout import HEAD_ROWS, Piece, header_position, in_pieces, reach
+from tunecourt.data.plain import bytes_of
+from tunecourt.data.table import BATCH_CELLS
 
-_SEPARATORS = "\t;|,"  # a tie goes to the one that is least likely inside a value
-# One legacy code page only: a few accents cannot tell them apart, and a short file must decode as a long one did.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_BLOCK = 2 << 20
-# Above this size Arrow's parser is used: it is several times faster, while the csv module is the more forgiving.
-LARGE_BYTES = 16 << 20
+_HEAD_CHARACTERS, _BATCH_BYTES = 4 << 20, 48 << 20
+_BEFORE_A_CLOCK = re.compile(r"(?<=\d) (?=\d\d?:\d\d)")
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
-    """The table in a text file. Errors continue the sentence "Cannot read FILE: "."""
-    encoding = encoding_of(path)
+def open_text(path: Path, name: object, reading: Reading, expecting: str) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    encoding = reading.encoding or encoding_of(path, expecting)
     with path.open(encoding=encoding, newline="") as file:
-        lines = list(islice(file, HEAD_ROWS))
-    separator = _separator(lines)
-    reader = _reader(lines, separator)
-    ends, head = [], []
-    for row in reader:
-        ends.append(reader.line_num)
-        head.append(row)
+        lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
+    if not any(map(str.strip, lines)):
+        raise InputError("it is empty. Give a table with a header row and rows of data.")
+    lines[0] = lines[0].removeprefix("\ufeff")
+    separator = reading.separator or separator_of(lines) or ","
+    ends, head = zip(*_numbered(lines, separator), strict=True)
+    if separator == " " and not reading.separator and len(head[0]) == 1 and all(head[:2]):
+        separator = ","  # one column, whose values hold spaces
+        ends, head = zip(*_numbered(lines, separator), strict=True)
     start = header_position(head)
-    header = head[start][: reach(head[start])]
+    if separator == " " and len({len(row) for row in head[start:] if row}) > 1:
+        header, *rows = _by_position(path, encoding, ends[start] - 1)
+        return Grid(name, header, partial(in_pieces, rows, len(header)), reading)
     # Columns without a name count if the header's line has room for them.
-    text = _Text(path, encoding, separator, ends[start], len(head[start]), len(header))
-    lengths = {len(row) for row in head[start:] if row}
-    fast = path.stat().st_size > LARGE_BYTES and separator != " " and len(lengths) == 1
-    build = partial(to_frame, head[start], decimal_comma=separator == ";")
-    try:
-        return build(text.arrow_batches if fast else text.batches)
-    except pa.ArrowInvalid:  # the csv module either copes, or names the line
-        return build(text.batches)
+    text = _Text(path, encoding, separator, ends[start], len(head[start]), reach(head[start]))
+    return Grid(name, head[start], text.pieces, reading, points_may_group=separator != ",")
 
 
-def encoding_of(path: Path) -> str:
-    content = path.read_bytes()  # all of it: the first accent may come late
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
-    encoding = found["encoding"]
-    if encoding is None:
-        raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
-    return encoding
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+def _numbered(lines: Iterable[str], separator: str, strict: bool = False, skip: int = 0) -> Iterator[tuple[int, Any]]:
+    """Each row, after the number of its last line."""
     if separator == " ":
-        lines = (line.strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        lines = map(_with_whole_times, map(str.strip, lines))
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), skip
+    try:
+        for row in reader:
+            yield (line := skip + reader.line_num), row
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise InputError(
+                f"line {line + 1} has a cell of over {LONGEST_CELL:,} characters, which is the limit. "
+                "Shorten it, or close its quote."
+            ) from error
+        raise InputError(
+            f"line {line + 1} has a misplaced or unclosed quote ({error}). Double the quotes inside a quoted value."
+        ) from error
 
 
-def _separator(lines: list[str]) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-
-    def agreement(separator: str) -> tuple[float, list[str]]:
-        rows = [row for row in _reader(lines, separator) if reach(row)]
-        counts = Counter(len(row) for row in rows if len(row) > 1)
-        for length, count in counts.most_common(1):
-            return count / len(rows), next(row for row in rows if len(row) == length)
-        return 0, []
-
-    best = max(_SEPARATORS, key=lambda separator: agreement(separator)[0])
-    # Spaces also occur inside values, so they count only where the header has them and no other separator.
-    share, header = agreement(" ")
-    one_name = len(next((line for line in lines if line.strip()), "").split()) == 1
-    return " " if share > max(agreement(best)[0], 0.9) and best not in "".join(header) and not one_name else best
+def _with_whole_times(line: str) -> str:
+    """In aligned columns, the space inside 2024-01-31 09:30 parts nothing."""
+    return _BEFORE_A_CLOCK.sub("\xa0", line)
 
 
-@dataclass(frozen=True)
+def _by_position(path: Path, encoding: str, skip: int) -> list[list[str]]:
+    """The header and rows of aligned columns whose cells may be blank or hold spaces."""
+    with path.open(encoding=encoding) as file:
+        lines = [_with_whole_times(line) for line in islice(file, skip, None) if line.strip("-= \n")]
+    text = io.StringIO("".join(lines))
+    rows = pd.read_fwf(text, header=None, dtype=str, na_filter=False, infer_nrows=len(lines)).to_numpy().tolist()
+    if not all(rows[0][1:]) or len(rows[0]) < 2:
+        raise InputError("its columns are parted by spaces, but do not line up. Save it as CSV, or give --separator.")
+    return rows
+
+
+@dataclass
 class _Text:
     """The rows below a file's header."""
 
@@ -91,49 +99,80 @@ class _Text:
     skip: int  # lines, up to the end of the header
     width: int
     named: int  # the width without trailing unnamed columns
+    checked: bool = False
 
-    def batches(self) -> Batches:
-        return in_batches(self._rows())
+    def pieces(self) -> Iterator[Piece]:
+        """Arrow's parser is many times faster. Where it stops, the csv module either copes or names the line."""
+        done = 0
+        if self.separator != " ":
+            try:
+                for piece in _prefetched(self._arrow_pieces()):
+                    done += len(piece[0])
+                    yield piece
+                return
+            except pa.ArrowInvalid:
+                pass
+        yield from in_pieces(islice(self._rows(), done, None), self.width)
 
-    def arrow_batches(self) -> Batches:
+    def _arrow_pieces(self) -> Generator[Piece, None, None]:
         names = [str(position) for position in range(self.width)]
+        block = min(max(1 << 20, self.width << 12), 8 << 20)
+        encoding = "utf8" if self.encoding.lower() == "utf-8-sig" else self.encoding  # Arrow's own is faster
         with pyarrow.csv.open_csv(
             self.path,
             pyarrow.csv.ReadOptions(
-                encoding=self.encoding,
-                skip_rows=self.skip,
-                column_names=names,
-                block_size=_BLOCK,
-                use_threads=False,
+                encoding=encoding, skip_rows=self.skip, column_names=names, block_size=block, use_threads=False
             ),
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ) as reader:
+            batches, rows = [], 0
             for batch in reader:
-                # Arrow lets an unclosed quote swallow the rows after it, and keeps a quote that follows a space.
-                texts = (cells.buffers()[2].to_pybytes() for cells in batch.columns)
-                if any(b"\n" in text or (b'"' in text and b' "' in text) for text in texts):
-                    raise pa.ArrowInvalid("quotes that need the csv module")
-                yield batch.columns
-        pa.default_memory_pool().release_unused()
+                batches.append(batch)
+                rows += len(batch)
+                if rows >= max(2000, BATCH_CELLS // self.width) or len(batches) * block >= _BATCH_BYTES:
+                    yield self._joined(batches)
+                    batches, rows = [], 0
+            if rows:
+                yield self._joined(batches)
+
+    def _joined(self, batches: list[pa.RecordBatch]) -> Piece:
+        piece = [cells.combine_chunks() for cells in pa.Table.from_batches(batches).columns]
+        for cells in piece:
+            _, data = bytes_of(cells)
+            # Arrow lets an unclosed quote swallow the rows after it, and keeps a quote that follows a space.
+            if data.min(initial=32) < 32 and np.isin(data, list(b"\r\n")).any():
+                self._check_quotes()
+            if (data == ord('"')).any() and pc.match_substring_regex(cells, '^ +"').true_count:
+                raise pa.ArrowInvalid("a padded quote")
+        return piece
+
+    def _check_quotes(self) -> None:
+        if not self.checked:
+            deque(self._rows(), maxlen=0)
+            self.checked = True
 
     def _rows(self) -> Iterator[list[str]]:
         with self.path.open(encoding=self.encoding, newline="") as file:
-            reader = _reader(islice(file, self.skip, None), self.separator, strict=True)
             line = self.skip + 1
-            try:
-                for row in reader:
-                    if len(row) == self.width:
-                        yield row
-                    elif len(row) >= self.named and reach(row) <= self.named:  # differs by trailing separators only
-                        yield (row + [""] * self.width)[: self.width]
-                    elif reach(row) and row != ["\x1a"]:
-                        raise InputError(
-                            f"line {line} ({self.separator.join(row)[:60]!r}) has {len(row)} cells, but the header has "
-                            f"{self.named}. Complete or remove the line, and quote values that hold {self.separator!r}."
-                        )
-                    line = self.skip + reader.line_num + 1
-            except csv.Error as error:
-                raise InputError(
-                    f"line {line} has a misplaced or unclosed quote ({error}). Double the quotes inside a quoted value."
-                ) from error
+            for end, row in _numbered(islice(file, self.skip, None), self.separator, True, self.skip):
+                if len(row) == self.width:
+                    yield row
+                elif len(row) >= self.named and reach(row) <= self.named:  # differs by trailing separators only
+                    yield (row + [""] * self.width)[: self.width]
+                elif reach(row) and row != ["\x1a"]:
+                    raise InputError(
+                        f"line {line} ({self.separator.join(row)[:60]!r}) has {len(row)} cells, but the header has "
+                        f"{self.named}. Complete or remove the line, and quote values that hold {self.separator!r}. "
+                        "If that is not the separator, give --separator."
+                    )
+                line = end + 1
+
+
+def _prefetched(pieces: Generator[Piece, None, None]) -> Iterator[Piece]:
+    """The next piece is parsed on another core while this one is used."""
+    with closing(pieces), ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, pieces, None)
+        while (piece := coming.result()) is not None:
+            coming = pool.submit(next, pieces, None)
+            yield piece

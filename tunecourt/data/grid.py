@@ -1,170 +1,116 @@
 """From a grid of text cells, as a sheet or a delimited file holds them, to a table."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tunecourt.core.errors import InputError
-from tunecourt.data.cells import LIKE_THOUSANDS, MISSING, PLAIN_NUMBER, cells_of
-from tunecourt.data.numerals import Numerals, stored_numbers
-
-HEAD_ROWS = 200  # how many rows the layout is judged by
-_SHORT = pa.scalar(len("-123.456"), pa.int32())
-
-Batches = Iterator[Sequence[pa.Array]]
+from tunecourt.core.schema import DecimalMark, Reading
+from tunecourt.data.conventions import DECIMAL_SHOWN, HINT_ROWS, agreed, marks_of
+from tunecourt.data.layout import Piece, Pieces, column_names, data_rows
+from tunecourt.data.plain import as_stored, plain_numbers
+from tunecourt.data.table import OpenTable
 
 
-def reach(row: Sequence[str]) -> int:
-    """A row's length without its trailing blank cells."""
-    return next((position for position in range(len(row), 0, -1) if row[position - 1].strip()), 0)
+class Grid(OpenTable):
+    """`points_may_group` where the file's dialect lets 1.500 be thousands, which then stays text until it is typed."""
 
+    def __init__(
+        self, name: object, header: Sequence[str], pieces: Pieces, reading: Reading, points_may_group: bool = True
+    ) -> None:
+        super().__init__(name, column_names(header), reading)
+        self._header, self._pieces = header, pieces
+        self._positions = {column: position for position, column in enumerate(self.columns)}
+        self._points_may_group = points_may_group or reading.decimal == "comma"
 
-def header_position(head: Sequence[Sequence[str]]) -> int:
-    """Where the header is among the first rows: after those that are blank, comments, or short like a title."""
-    reaches = sorted(length for row in head if (length := reach(row)))
-    if not reaches:
-        raise InputError("it is empty. Give a table with a header row and rows of data.")
-    width = reaches[int(0.9 * len(reaches))]
-    margin = min(next(place for place, cell in enumerate(row) if cell.strip()) for row in head if reach(row))
-    for position, row in enumerate(head):
-        filled = sum(bool(cell.strip()) for cell in row)
-        set_apart = "".join(row).startswith("#") or not any(map(reach, head[position + 1 : position + 2]))
-        title = reach(row) < width and (filled <= (width - margin) / 2 or set_apart)
-        if filled and not title:
-            _refuse_numbers(row)
-            return position
-    raise InputError("no row looks like a header. Put a name above each column.")
+    def _read(self, columns: list[str]) -> pd.DataFrame:
+        # Numbers are converted piece by piece, so a large file is never held as text.
+        pieces, shown = self._start()
+        gathered = {self._positions[name]: self._column(shown) for name in columns}
+        _gather(pieces, gathered)
+        if again := {at: _Gathered(None) for at, column in gathered.items() if column.needs_its_text}:
+            gathered |= again
+            _gather(data_rows(self._header, self._pieces), again)
+        pa.default_memory_pool().release_unused()
+        table = ((at, column.series()) for at, column in gathered.items())
+        return _frame({self.columns[at]: data for at, data in table if self._header[at].strip() or data.count()}, shown)
 
+    def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
+        pieces, shown = self._start()
+        for piece in pieces:
+            batch = {}
+            for name in columns:
+                column, cells = self._column(shown, name in numbers), piece[self._positions[name]]
+                column.add(cells, codes=False)
+                batch[name] = _text([cells]) if column.needs_its_text else column.series(integers=False)
+            yield _frame(batch, shown, len(piece[0]))
 
-def _refuse_numbers(header: Sequence[str]) -> None:
-    cells = [cell.strip() for cell in header if cell.strip()]
-    # Positions or years, rising one by one, do serve as names.
-    counting = all(map(str.isdecimal, cells)) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
-    if not counting and all(re.fullmatch(r"-?\d+([.,]\d+)?", cell) for cell in cells):
-        raise InputError(f"its first row ({', '.join(cells[:3])}...) holds numbers. Add a header row of column names.")
+    def _start(self) -> tuple[Iterator[Piece], DecimalMark | None]:
+        """At least one piece, and the decimal mark that the first rows agree on."""
+        pieces = data_rows(self._header, self._pieces)
+        first = next(pieces, [pa.array([], pa.string())] * len(self.columns))
+        heads = (cells[:HINT_ROWS] for cells in first)
+        return chain([first], pieces), agreed(marks_of(head, self._points_may_group) for head in heads)
 
-
-def column_names(labels: Iterable[str]) -> list[str]:
-    """Trimmed names, with "column N" for a blank one. Repeats are refused, as a flag could not tell them apart."""
-    names = [label.strip() or f"column {position}" for position, label in enumerate(labels, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"more than one column is named {', '.join(map(repr, repeated))}. Give each its own name.")
-    return names
-
-
-def in_batches(rows: Iterable[Sequence[str]]) -> Batches:
-    """Rows of equal length as batches of columns."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, 5000)):
-        yield [pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)]
-
-
-def to_frame(header: Sequence[str], batches: Callable[[], Batches], *, decimal_comma: bool = False) -> pd.DataFrame:
-    """The table, with a column as numbers only where that loses nothing, and as trimmed text otherwise.
-
-    Numbers are converted batch by batch, so a large file is never held as text; the rows are read again if a column
-    turns to text late. Where commas may be decimal marks, "1.500" may be thousands, so its column stays text too.
-    """
-    names = column_names(header)
-    columns = [_Gathered() for _ in names]
-    for batch in _tidied(batches(), header):
-        for column, cells in zip(columns, batch, strict=True):
-            column.add(cells)
-    if decimal_comma or any(column.has_comma for column in columns):
-        for column in columns:
-            column.incomplete |= column.like_thousands
-    if again := {position: _Gathered(numeric=False) for position, column in enumerate(columns) if column.incomplete}:
-        columns = [again.get(position, column) for position, column in enumerate(columns)]
-        for batch in _tidied(batches(), header):
-            for position, column in again.items():
-                column.add(batch[position])
-    table = zip(header, names, (column.series() for column in columns), strict=True)
-    frame = pd.DataFrame({name: data for label, name, data in table if label.strip() or data.count()}, copy=False)
-    return frame.iloc[:-1] if _ends_in_totals(frame) else frame
+    def _column(self, shown: DecimalMark | None, numeric: bool = True) -> "_Gathered":
+        return _Gathered((shown or ".") if numeric else None, may_group=self._points_may_group or shown == ",")
 
 
 @dataclass
 class _Gathered:
-    """One column, as its batches arrive."""
+    """One column, as its pieces arrive: numbers with this decimal `mark` for as long as they last, else text."""
 
-    numeric: bool = True
+    mark: DecimalMark | None
+    may_group: bool = False
     numbers: bytearray = field(default_factory=bytearray)  # grows in place, unlike a list of chunks
     texts: list[pa.Array] = field(default_factory=list)
     whole: bool = True
     like_thousands: bool = False
-    has_comma: bool = False
-    incomplete: bool = False  # needs the text of rows that were kept as numbers
+    only_markers: bool | None = None  # "NA" with no number beside it may be Namibia
+    turned_late: bool = False
 
-    def add(self, cells: pa.Array) -> None:
-        if self.numeric and (values := _plain_numbers(cells)) is not None:
-            self.numbers += values.tobytes()
-            self.whole = self.whole and not _any_match(cells, "[.eE]")
-            if not (self.whole or self.like_thousands):
-                short = cells.filter(pc.less_equal(pc.binary_length(cells), _SHORT))
-                self.like_thousands = _any_match(short, f"^{LIKE_THOUSANDS}$")
-            return
-        self.incomplete |= bool(self.numbers)
-        self.numeric, self.numbers = False, bytearray()
-        self.has_comma = self.has_comma or _any_match(cells, r"^\PL*\d,\d\PL*$")
-        self.texts.append(cells)
+    def add(self, cells: pa.Array, codes: bool = True) -> None:
+        if self.mark and (plain := plain_numbers(cells, self.mark, codes)):
+            self.numbers += plain.values.data
+            self.whole &= plain.whole
+            self.may_group = self.may_group and not plain.shows_mark
+            self.like_thousands = self.may_group and (self.like_thousands or plain.like_thousands)
+            if self.only_markers is not False and plain.cells.buffers()[2].size:
+                self.only_markers = bool(np.isnan(plain.values).all())
+        else:
+            self.turned_late |= bool(self.numbers)
+            self.mark, self.numbers = None, bytearray()
+            self.texts += [cells] * (not self.turned_late)
 
-    def series(self) -> pd.Series:
-        if not self.numeric:
-            texts, self.texts = pa.chunked_array(self.texts), []
-            return pd.Series(texts, dtype="str").replace("", np.nan)
-        column, self.numbers = pd.Series(np.frombuffer(self.numbers), copy=False), bytearray()
-        return column.astype("Int64" if column.hasnans else "int64") if self.whole else column
+    @property
+    def needs_its_text(self) -> bool:
+        return self.turned_late or self.like_thousands or bool(self.only_markers)
 
-
-def _ends_in_totals(frame: pd.DataFrame) -> bool:
-    """Whether the last row is the sum of the others, in at least half of its first few numbers."""
-    if len(frame) < 6:
-        return False
-    last = Numerals(cells := cells_of(frame.iloc[-1].astype(object)))
-    sums = []
-    for name in frame.columns[cells.spread(last.readable, False)][:6]:
-        if (values := stored_numbers(frame[name])) is None:
-            numerals = Numerals(cells := cells_of(frame[name]))
-            values = cells.spread(numerals.values("," if numerals.shown_marks() == {","} else "."))
-        terms = values[:-1][np.isfinite(values[:-1]) & (values[:-1] != 0)]
-        sums.append(
-            terms.size >= 5 and values[-1] != 0 and values[-1] not in terms and np.isclose(terms.sum(), values[-1])
-        )
-    return any(sums) and 2 * sum(sums) >= len(sums)
+    def series(self, integers: bool = True) -> pd.Series:
+        texts, numbers, self.texts, self.numbers = self.texts, self.numbers, [], bytearray()
+        return as_stored(np.frombuffer(numbers), self.whole and integers) if self.mark else _text(texts)
 
 
-def _tidied(batches: Batches, header: Sequence[str]) -> Batches:
-    """Trimmed cells, without blank rows or the repeated headers of files that were joined end to end."""
-    for batch in batches:
-        columns = [pc.utf8_trim_whitespace(cells) for cells in batch]
-        # With one column, a blank cell is a missing value, and a value may equal the name.
-        for unwanted in ([""] * len(header), header) if len(header) > 1 else ():
-            same = pa.repeat(True, len(columns[0]))
-            for cells, text in zip(columns, unwanted, strict=True):
-                same = pc.and_(same, pc.equal(cells, text.strip()))
-                if not same.true_count:
-                    break
-            # A row may honestly equal a header of positions, such as 0,1.
-            if same.true_count and not "".join(unwanted).isdecimal():
-                columns = [cells.filter(pc.invert(same)) for cells in columns]
-        yield columns
+def _gather(pieces: Iterator[Piece], columns: dict[int, _Gathered]) -> None:
+    for piece in pieces:
+        for position, column in columns.items():
+            column.add(piece[position])
 
 
-def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
-    plain = pc.match_substring_regex(cells, f"^{PLAIN_NUMBER}$")
-    if plain.false_count:
-        if pc.is_in(cells.filter(pc.invert(plain)), pa.array(MISSING)).false_count:
-            return None
-        cells = pc.if_else(plain, cells, None)
-    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _text(chunks: list[pa.Array]) -> pd.Series:
+    trimmed = pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()))
+    chunks.clear()
+    if pc.any(blank := pc.equal(trimmed, "")).as_py():
+        trimmed = pc.if_else(blank, None, trimmed)
+    return pd.Series(trimmed, dtype="str")
 
 
-def _any_match(cells: pa.Array, pattern: str) -> bool:
-    return bool(len(cells) and pc.match_substring_regex(cells, pattern).true_count)
+def _frame(columns: dict[str, pd.Series], shown: DecimalMark | None, rows: int = 0) -> pd.DataFrame:
+    frame = pd.DataFrame(columns, index=None if columns else pd.RangeIndex(rows), copy=False)
+    if shown:
+        frame.attrs[DECIMAL_SHOWN] = shown
+    return frame

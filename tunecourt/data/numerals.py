@@ -1,13 +1,11 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, currency signs, percentages and durations."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.schema import DecimalMark
-from tunecourt.data.cells import Cells, cells_of
+from tunecourt.data.cells import Cells
 
 _CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|^(?:USD|EUR|GBP) | (?:USD|EUR|GBP)$"
 _GAP = "[ '\u2019]"
@@ -51,13 +49,20 @@ class Numerals:
             return marks.pop()
         if hint:
             return hint
-        doubtful = self.cells.texts[self.ambiguous & self.has_comma]
+        doubtful = self.cells.texts[self.ambiguous]
+        commas = doubtful[self.has_comma[self.ambiguous]]
         # Decimals are padded in every cell or in none, so "850" beside "1,500" shows grouping.
-        grouped = not marks and doubtful.str.endswith("0").any() and (self.point == self.comma).any()
-        if len(doubtful) and not grouped:
+        if (
+            not marks
+            and doubtful.str.endswith("0").any()
+            and (self.point == self.comma).any()
+            and len(commas) in (0, len(doubtful))
+        ):
+            return "." if len(commas) else ","
+        if len(commas):
             raise InputError(
-                f"Column {self.cells.name!r} has {doubtful.iloc[0]!r}, and no other value shows whether the comma "
-                "marks thousands or decimals. Write the column with a decimal point and no thousands separator."
+                f"Column {self.cells.name!r} has {commas.iloc[0]!r}, and no other value shows whether the comma "
+                "marks thousands or decimals. Give --decimal point for thousands, or --decimal comma."
             )
         return "."
 
@@ -65,19 +70,6 @@ class Numerals:
         """A number for each text, NaN where it is none. A text with one possible reading gets that one."""
         first, second = (self.point, self.comma) if decimal == "." else (self.comma, self.point)
         return np.where(np.isnan(first), second, first)
-
-
-def table_decimal(columns: Iterable[pd.Series]) -> DecimalMark | None:
-    """The decimal mark that a table's number columns agree on, judged by their first rows."""
-    marks: set[DecimalMark] = set()
-    for series in columns:
-        head = series.iloc[:1000]
-        if (stored := stored_numbers(head)) is not None:
-            if (stored != np.round(stored))[np.isfinite(stored)].any():
-                marks.add(".")
-        elif (numerals := Numerals(cells_of(head))).readable.sum() > 0.8 * len(numerals.readable):
-            marks |= numerals.shown_marks()
-    return marks.pop() if len(marks) == 1 else None
 
 
 def _read(texts: pd.Series, decimal: DecimalMark) -> np.ndarray:

@@ -1,39 +1,47 @@
 """A table from a file or a DataFrame."""
 
-import csv
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.schema import Reading
 from tunecourt.data.cells import text_of
-from tunecourt.data.delimited import encoding_of, read_delimited
-from tunecourt.data.grid import HEAD_ROWS, column_names, header_position, in_batches, to_frame
-from tunecourt.data.numerals import table_decimal
-from tunecourt.data.values import DECIMAL_HINT
+from tunecourt.data.delimited import open_text
+from tunecourt.data.dialect import encoding_of
+from tunecourt.data.layout import column_names
+from tunecourt.data.table import BATCH_CELLS, OpenTable, reading_errors
+from tunecourt.data.workbook import open_workbook
 
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(source: str | Path | pd.DataFrame) -> pd.DataFrame:
-    """The table, with text column names, a RangeIndex and its rows in order. A DataFrame's data is shared, not copied.
+def read_table(source: Table, reading: Reading | None = None) -> pd.DataFrame:
+    """The whole table, with text column names. A DataFrame's data is shared, not copied."""
+    return open_table(source, reading).read()
 
-    Dtypes are only storage: a column of a text file or a sheet is numeric where that loses nothing, and else text.
-    Read values through `tunecourt.data.values` or `tunecourt.data.schema`.
-    """
-    if not isinstance(source, str | Path | pd.DataFrame):
+
+def open_table(source: Table, reading: Reading | None = None, expecting: str = "") -> OpenTable:
+    """`expecting` is text that the table should hold, which tells the code page of a file too short to show it."""
+    reading = reading or Reading()
+    if isinstance(source, pd.DataFrame):
+        with reading_errors("the DataFrame"):
+            return _Frame(source, reading)
+    if not isinstance(source, str | os.PathLike):
         raise InputError(f"A table is a path or a pandas DataFrame, not {type(source).__name__}. Convert it first.")
-    try:
-        frame = _from_frame(source) if isinstance(source, pd.DataFrame) else _from_file(Path(source).expanduser())
-        if frame.empty:
-            raise InputError("it has no rows of data. Give a table with a header row and rows below it.")
-    except InputError as error:
-        name = "the DataFrame" if isinstance(source, pd.DataFrame) else source
-        raise InputError(f"Cannot read {name}: {error}") from error
-    return frame
+    with reading_errors(name := os.fspath(source)):
+        path = Path(source).expanduser()
+        # By content, as exports are often misnamed: many an ".xls" is tab-separated text.
+        if (magic := _first_bytes(path)) == b"PAR1":
+            return _Parquet(path, name, reading)
+        if magic in _WORKBOOK_MAGIC:
+            return open_workbook(path, name, reading)
+        return open_text(path, name, reading, expecting)
 
 
 def read_text(path: Path) -> str:
@@ -44,64 +52,75 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {cause}. Check the path, and save it as text.") from error
 
 
-def _from_frame(source: pd.DataFrame) -> pd.DataFrame:
-    levels = (label if isinstance(label, tuple) else (label,) for label in source.columns)
-    frame = source.set_axis(column_names(" ".join(map(text_of, label)) for label in levels), axis="columns")
-    # A named index is data, such as a date or a customer; an unnamed one is only a position.
-    for level, name in reversed(list(enumerate(source.index.names))):
-        if name is not None and str(name) not in frame.columns:
-            frame.insert(0, str(name), source.index.get_level_values(level))
-    return frame.reset_index(drop=True)
+def _first_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise InputError("it is a folder. Name one file.")
+    if not path.exists():
+        others = sorted(other.name for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
+        raise InputError(f"there is no such file. {suggest(path.name, others) if others else 'Check the path.'}")
+    with path.open("rb") as file:
+        return file.read(4)
 
 
-def _from_file(path: Path) -> pd.DataFrame:
-    try:
-        if path.is_dir():
-            raise InputError("it is a folder. Name one file.")
-        if not path.exists():
-            others = sorted(other.name for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
-            raise InputError(f"there is no such file. {suggest(path.name, others) if others else 'Check the path.'}")
-        # By content, as exports are often misnamed: many an ".xls" is tab-separated text.
-        with path.open("rb") as file:
-            magic = file.read(4)
-        if magic == b"PAR1":
-            return _read_parquet(path)
-        frame = _read_workbook(path) if magic in _WORKBOOK_MAGIC else read_delimited(path)
-    except UnicodeError as error:
-        raise InputError(f"it is not text in one encoding ({error}). Save it as UTF-8, uncompressed.") from error
-    except (OSError, CalamineError, csv.Error, pa.ArrowException) as error:
-        raise InputError(f"{error}. Check that it is a whole, readable CSV, Excel or Parquet file.") from error
-    if not all(dtype.kind in "if" for dtype in frame.dtypes) and (mark := table_decimal(frame[c] for c in frame)):
-        frame.attrs[DECIMAL_HINT] = mark
-    return frame
+def _batch_rows(columns: list[str]) -> int:
+    return min(max(2000, BATCH_CELLS // max(1, len(columns))), 250_000)
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    columns = {}
-    with pq.ParquetFile(path) as file:
-        fields = file.schema_arrow.names
-        # One column at a time, so that the table is never in memory twice.
-        for field, name in zip(fields, column_names(fields), strict=True):
-            if not field.startswith("__index_level_"):
-                values = file.read([field], use_threads=False).column(field)
-                exact = pa.types.is_integer(values.type) and values.null_count  # floats would round long ids
-                columns[name] = values.to_pandas(types_mapper=pd.ArrowDtype if exact else None)
-    return pd.DataFrame(columns, copy=False)
+class _Frame(OpenTable):
+    def __init__(self, source: pd.DataFrame, reading: Reading) -> None:
+        levels = (label if isinstance(label, tuple) else (label,) for label in source.columns)
+        frame = source.set_axis(column_names(" ".join(map(text_of, label)) for label in levels), axis="columns")
+        # A named index is data, such as a date or a customer; an unnamed one is only a position.
+        for level, name in reversed(list(enumerate(source.index.names))):
+            if name is not None and str(name) not in frame.columns:
+                frame.insert(0, str(name), source.index.get_level_values(level))
+        self._frame = frame.reset_index(drop=True)
+        super().__init__("the DataFrame", list(frame.columns), reading)
+
+    def _read(self, columns: list[str]) -> pd.DataFrame:
+        return self._frame.copy(deep=False) if columns == self.columns else self._frame[columns]
+
+    def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
+        rows = _batch_rows(columns)
+        return (self._frame.iloc[start : start + rows][columns] for start in range(0, len(self._frame) or 1, rows))
 
 
-def _read_workbook(path: Path) -> pd.DataFrame:
-    """The largest visible sheet: the others are taken for covers and notes, unless one has the same header."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
-    if not sheets:
-        raise InputError("it has no visible sheet. Unhide the one that holds the table.")
-    sheets.sort(key=lambda sheet: -sheet.height * sheet.width)
-    rows = [list(map(text_of, row)) for row in sheets[0].to_python()]
-    start = header_position(rows[:HEAD_ROWS])
-    for other in sheets[1:]:
-        if any(list(map(text_of, row)) == rows[start] for row in other.to_python(nrows=HEAD_ROWS)):
-            raise InputError(
-                f"sheets {sheets[0].name!r} and {other.name!r} have the same columns. Keep one, or join them in one."
+class _Parquet(OpenTable):
+    def __init__(self, path: Path, name: object, reading: Reading) -> None:
+        import pyarrow.parquet as pq  # late: it is slow to load
+
+        # Buffered, so that a huge row group is not held whole.
+        self._open = lambda: pq.ParquetFile(path, buffer_size=1 << 18, pre_buffer=False)
+        with self._open() as file:
+            fields = file.schema_arrow.names
+        named = zip(column_names(fields), fields, strict=True)
+        self._fields = {column: field for column, field in named if not field.startswith("__index_level_")}
+        super().__init__(name, list(self._fields), reading)
+
+    def _read(self, columns: list[str]) -> pd.DataFrame:
+        with self._open() as file:
+            # One column at a time, so that the table is never in memory twice.
+            arrays = (
+                (name, file.read([self._fields[name]], use_threads=False)[self._fields[name]]) for name in columns
             )
-    return to_frame(rows[start], lambda: in_batches(rows[start + 1 :]))
+            return pd.DataFrame({name: _series(values, values.null_count > 0) for name, values in arrays}, copy=False)
+
+    def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
+        with self._open() as file:
+            batches = file.iter_batches(_batch_rows(columns), columns=[self._fields[name] for name in columns])
+            gaps = _fields_with_gaps(file.metadata)
+            for batch in batches if file.metadata.num_rows else [file.schema_arrow.empty_table()]:
+                series = {name: _series(batch[self._fields[name]], self._fields[name] in gaps) for name in columns}
+                yield pd.DataFrame(series, index=pd.RangeIndex(len(batch)), copy=False)
+
+
+def _fields_with_gaps(metadata: "pa.parquet.FileMetaData") -> set[str]:
+    """Those that may hold a missing value in any row, so that every batch gives them one type."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    return {chunk.path_in_schema for chunk in chunks if chunk.statistics is None or chunk.statistics.null_count != 0}
+
+
+def _series(values: pa.Array | pa.ChunkedArray, has_gaps: bool) -> pd.Series:
+    exact = has_gaps and (pa.types.is_integer(values.type) or pa.types.is_boolean(values.type))  # floats round long ids
+    return values.to_pandas(types_mapper=pd.ArrowDtype if exact else None)

@@ -1,26 +1,31 @@
 """Decide what each column is from the development rows, and encode any rows by that decision."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from tunecourt.core.errors import InputError
+from tunecourt.core.limits import MOST_LEVELS, check_limit
 from tunecourt.core.schema import Column, DatePart, DecimalMark, LeftOut, Schema
-from tunecourt.data.cells import Cells, cells_of
+from tunecourt.data.answers import are_answers, truth_of
+from tunecourt.data.categories import category_codes, category_of, levels_of
+from tunecourt.data.cells import Cells, cells_of, take
+from tunecourt.data.conventions import Conventions
 from tunecourt.data.dates import COMPACT_RANGE, NO_TIME, Dates, stored_dates
 from tunecourt.data.identifiers import is_key, unique_text
-from tunecourt.data.numerals import Numerals, stored_numbers, table_decimal
+from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.table import OpenTable
 from tunecourt.data.values import require_columns, unreadable
 
 _STRAY_SHARE = 0.05
 # Among numbers or dates these can only mean "no value"; among categories they are levels.
 _MARKER = r"[-?.*_/ \x{2013}\x{2014}]+|#.+[!?]|none|null|nil|nan|n[./]?a\.?|0000-00-00.*"
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # XGBoost refuses infinities, and doubles the largest value to place its last bin.
 _LARGEST = 1e30
-
-_Hint = Callable[[], DecimalMark | None]
+_COLUMNS_AT_ONCE = 16
 
 
 def infer_schema(
@@ -36,9 +41,9 @@ def infer_schema(
     Columns in `categorical` or `keep` are left out only if they are empty or constant.
     """
     require_columns(frame, columns)
-    hint = _decimal_hint(frame, rows)
+    conventions = Conventions(frame, rows)
     found = [
-        _infer(_take(frame, name, rows), hint, name in categorical, name in keep or name in categorical)
+        _infer(take(frame, name, rows), conventions, name in categorical, name in keep or name in categorical)
         for name in columns
     ]
     return Schema(
@@ -58,81 +63,154 @@ def encode(
 
     Other rows of the `same_table` may hold stray text that, by chance, the schema's rows did not.
     """
-    require_columns(frame, [column.name for column in schema.columns])
-    hint = _decimal_hint(frame, rows)
-    matrix: np.ndarray = np.empty((len(frame) if rows is None else len(rows), len(schema.features)), dtype=dtype)
-    features = (
-        values
-        for column in schema.columns
-        for values in _encode(_take(frame, column.name, rows), column, hint, same_table)
-    )
-    for position, values in enumerate(features):
-        matrix[:, position] = np.clip(values, -_LARGEST, _LARGEST)
+    encoder = Encoder(schema, same_table=same_table)
+    matrix = encoder.encode(frame, rows, dtype)
+    encoder.finish()
     return matrix
 
 
-def _take(frame: pd.DataFrame, name: str, rows: np.ndarray | None) -> pd.Series:
-    return frame[name] if rows is None else pd.Series(frame[name].array.take(rows), name=name, dtype=frame[name].dtype)
+class Encoder:
+    """Encodes a `table` batch by batch, as `encode` would whole. It reads ahead where a value has two readings."""
+
+    def __init__(self, schema: Schema, table: OpenTable | None = None, same_table: bool = False) -> None:
+        self._schema, self._table, self._same_table = schema, table, same_table
+        self._width, self._rows = len(schema.features), 0
+        self._conventions: Conventions | None = None
+        self._unseen, self._strays = Counter[str](), Counter[str]()
+        self._objections: dict[str, InputError] = {}
+
+    def encode(self, frame: pd.DataFrame, rows: np.ndarray | None = None, dtype: type = np.float32) -> np.ndarray:
+        columns = self._schema.columns
+        require_columns(frame, [column.name for column in columns])
+        if self._conventions is None:
+            typed = [column.name for column in columns if column.kind in ("number", "date")]
+            ahead = self._table.batches(typed, self._schema.numbers) if self._table else ()
+            self._conventions = Conventions(frame, rows, columns, ahead)
+        matrix: np.ndarray = np.empty((len(frame) if rows is None else len(rows), self._width), dtype=dtype)
+        self._rows += len(matrix)
+        features = (values for column in columns for values in self._features(take(frame, column.name, rows), column))
+        # Through a buffer, as writing down one column of the matrix would touch all of its memory.
+        buffer: np.ndarray = np.empty((min(_COLUMNS_AT_ONCE, self._width), len(matrix)), dtype=dtype)
+        for position, values in enumerate(features):
+            at = position % _COLUMNS_AT_ONCE
+            np.clip(values, -_LARGEST, _LARGEST, out=buffer[at])
+            if at + 1 == _COLUMNS_AT_ONCE or position + 1 == self._width:
+                matrix[:, position - at : position + 1] = buffer[: at + 1].T
+        return matrix
+
+    def finish(self) -> dict[str, int]:
+        """By column, the rows that had an unseen category. Raises if a column had too much stray text."""
+        for name, count in self._strays.items():
+            # Twice the share that inference allows, so that chance alone does not refuse a sample of the same table.
+            if count > max(1.0, 2 * _STRAY_SHARE * self._rows):
+                raise self._objections[name]
+        return dict(+self._unseen)
+
+    def _features(self, series: pd.Series, column: Column) -> list[np.ndarray]:
+        assert self._conventions
+        if column.kind == "number":
+            if (stored := stored_numbers(series)) is not None:
+                return [stored]
+            numerals = Numerals(cells := cells_of(series))
+            self._count_strays(cells, numerals.readable, column)
+            return [cells.spread(numerals.values(self._conventions.decimal(numerals)))]
+        if column.kind == "date":
+            if (moments := stored_dates(series)) is None:
+                dates = Dates(cells := cells_of(series))
+                self._count_strays(cells, dates.readable, column)
+                moments = cells.spread(dates.values(self._conventions.day_first(dates)), NO_TIME)
+            return [_date_part(moments, part) for part in column.parts]
+        if column.kind == "boolean":
+            labels = cells_of(series).labelled()
+            codes = truth_of(labels.texts).to_numpy()
+        else:
+            labels, codes = category_codes(series, column)
+        if (unseen := np.isnan(codes)).any():
+            self._unseen[column.name] += int(labels.counts[unseen].sum())
+        return [labels.spread(codes)]
+
+    def _count_strays(self, cells: Cells, readable: np.ndarray, column: Column) -> None:
+        if (
+            not readable.all()
+            and (odd := _unexplained(cells, readable) & ~cells.texts.isin(column.strays).to_numpy()).any()
+        ):
+            objection = unreadable(cells, odd, f"a {column.kind} as in the training rows")
+            if not (column.strays or self._same_table):
+                raise objection
+            self._objections.setdefault(column.name, objection)
+            self._strays[column.name] += int(cells.counts[odd].sum())
 
 
-def _decimal_hint(frame: pd.DataFrame, rows: np.ndarray | None) -> _Hint:
-    """The decimal mark of these rows, worked out only if a column cannot settle its own."""
-    head = None if rows is None else rows[:1000]
-    return cache(lambda: table_decimal(_take(frame, name, head) for name in frame.columns))
-
-
-def _infer(series: pd.Series, hint: _Hint, categorical: bool, keep: bool) -> Column | LeftOut:
+def _infer(series: pd.Series, conventions: Conventions, categorical: bool, keep: bool) -> Column | LeftOut:
     name = str(series.name)
     stored = None if categorical or series.dtype.kind == "b" else stored_numbers(series)
     if stored is not None and not _are_codes(stored):
-        return _checked(Column(name=name, kind="number"), stored, keep)
+        return _number(name, stored, "," if conventions.stored_mark == "," else None, (), keep, stored=True)
+    if not categorical and (moments := stored_dates(series)) is not None:
+        return _date(name, moments, None, (), keep)
     cells = cells_of(series)
-    if not categorical and len(cells.texts) and (column := _infer_typed(cells, hint, keep)):
+    if not categorical and len(cells.texts) and (column := _infer_typed(cells, conventions, keep)):
         return column
-    labels = cells.labelled()
+    labels = levels_of(series, cells)
     if not keep and (reason := unique_text(labels)):
         return LeftOut(column=name, reason=reason)
-    order = sorted(zip((-labels.counts).tolist(), labels.texts.tolist(), strict=True))
-    column = Column(name=name, kind="category", categories=tuple(text for _, text in order))
-    return _checked(column, labels.spread(np.arange(len(order))), keep)
+    if not keep and len(labels.texts) > MOST_LEVELS:
+        return LeftOut(column=name, reason=f"over the limit of {MOST_LEVELS:,} levels")
+    check_limit(f"Column {name!r}", len(labels.texts), "levels", MOST_LEVELS, "Merge some, or leave it out.")
+    return _checked(category_of(labels), labels.spread(np.arange(len(labels.texts))), keep)
 
 
-def _infer_typed(cells: Cells, hint: _Hint, keep: bool) -> Column | LeftOut | None:
+def _infer_typed(cells: Cells, conventions: Conventions, keep: bool) -> Column | LeftOut | None:
     """A boolean, date or number column, or None if the cells are labels."""
-    words = cells.texts.str.lower()
-    if words.isin(_TRUTH).all():
-        return _checked(Column(name=cells.name, kind="boolean"), cells.spread(words.map(_TRUTH).to_numpy()), keep)
-    if not words.str.contains(r"\d").any():
-        return None
+    if not cells.texts.str.contains(r"\d").any():
+        if not are_answers(cells.texts):
+            return None
+        return _checked(Column(name=cells.name, kind="boolean"), cells.spread(truth_of(cells.texts).to_numpy()), keep)
     numerals = Numerals(cells)
     if (strays := _strays(cells, numerals.readable)) is not None:
-        mark = numerals.decimal(hint() if numerals.ambiguous.any() else None)
+        mark = conventions.decimal(numerals)
         numbers = cells.spread(numerals.values(mark))
         if cells.texts.str.fullmatch(r"0\d+|\+\d{8,}").any():  # postcodes and telephone numbers
             return None
         if not _are_codes(numbers):
-            decimal = mark if mark == "," or numerals.has_comma.any() else None
-            return _checked(Column(name=cells.name, kind="number", decimal=decimal, strays=strays), numbers, keep)
+            return _number(cells.name, numbers, mark if mark == "," or numerals.has_comma.any() else None, strays, keep)
     dates = Dates(cells)
     if (date_strays := _strays(cells, dates.readable)) is not None and strays in (None, date_strays):
-        day_first = dates.day_first(None)
-        moments = cells.spread(dates.values(day_first), NO_TIME)
-        parts = _date_parts(moments)
-        varying = tuple(part for part, values in parts.items() if np.nanmin(values) < np.nanmax(values)) or ("days",)
-        column = Column(name=cells.name, kind="date", day_first=day_first, parts=varying, strays=date_strays)
-        return _checked(column, parts[varying[0]], keep)
+        day_first = conventions.day_first(dates)
+        return _date(cells.name, cells.spread(dates.values(day_first), NO_TIME), day_first, date_strays, keep)
     if strays is not None and np.nanmax(np.abs(numbers)) < 1e15:  # in the range of 19970101, but not dates
-        return _checked(Column(name=cells.name, kind="number", strays=strays), numbers, keep)
+        return _number(cells.name, numbers, None, strays, keep)
     return None
+
+
+def _date(
+    name: str, moments: np.ndarray, day_first: bool | None, strays: tuple[str, ...], keep: bool
+) -> Column | LeftOut:
+    parts = {part: _date_part(moments, part) for part in get_args(DatePart)}
+    varying = tuple(part for part, values in parts.items() if np.fmin.reduce(values) < np.fmax.reduce(values))
+    column = Column(name=name, kind="date", day_first=day_first, parts=varying or ("days",), strays=strays)
+    return _checked(column, parts[column.parts[0]], keep)
+
+
+def _number(
+    name: str, values: np.ndarray, mark: DecimalMark | None, strays: tuple[str, ...], keep: bool, stored: bool = False
+) -> Column | LeftOut:
+    integers = _are_integers(values)
+    whole = integers and bool((np.abs(values) >= 1000).any())
+    column = Column(name=name, kind="number", decimal=None if stored and integers else mark, strays=strays, whole=whole)
+    return _checked(column, values, keep)
+
+
+def _are_integers(numbers: np.ndarray) -> bool:
+    return not any((np.round(some) < some).any() or (np.round(some) > some).any() for some in (numbers[:100], numbers))
 
 
 def _are_codes(numbers: np.ndarray) -> bool:
     """Whether these may be dates written as 19970101, or keys too long for a float to tell apart."""
-    present = numbers[~np.isnan(numbers)]
-    if not present.size or (present != np.round(present)).any():
+    if not _are_integers(numbers) or not (present := numbers[~np.isnan(numbers)]).size:
         return False
     compact = COMPACT_RANGE[0] <= present.min() and present.max() <= COMPACT_RANGE[1]
-    return bool(compact or 1e15 <= np.median(np.abs(present)) < 1e25)
+    return bool(compact or (np.abs(present).max() >= 1e15 and 1e15 <= np.median(np.abs(present)) < 1e25))
 
 
 def _checked(column: Column, values: np.ndarray, keep: bool) -> Column | LeftOut:
@@ -168,50 +246,7 @@ def _strays(cells: Cells, readable: np.ndarray) -> tuple[str, ...] | None:
     return None
 
 
-def _encode(series: pd.Series, column: Column, hint: _Hint, lenient: bool) -> list[np.ndarray]:
-    if column.kind == "category":
-        labels = cells_of(series).labelled()
-        return [labels.spread(_category_codes(labels, column))]
-    if column.kind == "boolean":
-        labels = cells_of(series).labelled()
-        return [labels.spread(labels.texts.str.lower().map(_TRUTH | {"1": 1.0, "0": 0.0}).to_numpy(dtype="float64"))]
-    if column.kind == "date":
-        if (moments := stored_dates(series)) is None:
-            dates = Dates(cells := cells_of(series))
-            _refuse_text(cells, dates.readable, column, lenient)
-            moments = cells.spread(dates.values(dates.day_first(column.day_first)), NO_TIME)
-        parts = _date_parts(moments)
-        return [parts[part] for part in column.parts]
-    if (stored := stored_numbers(series)) is not None:
-        return [stored]
-    numerals = Numerals(cells := cells_of(series))
-    _refuse_text(cells, numerals.readable, column, lenient)
-    mark = numerals.decimal(column.decimal or (hint() if numerals.ambiguous.any() else None))
-    return [cells.spread(numerals.values(mark))]
-
-
-def _refuse_text(cells: Cells, readable: np.ndarray, column: Column, lenient: bool) -> None:
-    odd = _unexplained(cells, readable) & ~cells.texts.isin(column.strays).to_numpy()
-    # Twice the share that inference allows, so that chance alone does not refuse a sample of the same table.
-    allowed = max(1.0, 2 * _STRAY_SHARE * len(cells.codes)) if column.strays or lenient else 0
-    if cells.counts[odd].sum() > allowed:
-        raise unreadable(cells, odd, f"a {column.kind} as in the training rows")
-
-
-def _category_codes(labels: Cells, column: Column) -> np.ndarray:
-    known = pd.Series(column.categories, dtype="str")
-    codes = pd.Index(known).get_indexer(labels.texts)
-    if (unseen := codes < 0).any():
-        # A spreadsheet turns "01" into 1, so a number finds the one category that has its value.
-        numbers = pd.Series(Numerals(Cells(column.name, known, np.arange(len(known)))).values("."))
-        numbers = numbers[numbers.abs() < 1e15].drop_duplicates(keep=False)
-        matches = pd.Index(numbers).get_indexer(Numerals(labels).values(".")[unseen])
-        codes[unseen] = np.append(numbers.index, -1)[matches]
-    return np.where(codes < 0, np.nan, codes)
-
-
-def _date_parts(moments: np.ndarray) -> dict[DatePart, np.ndarray]:
-    index = pd.DatetimeIndex(moments)
-    days = np.floor((moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
-    month, weekday, hour = (part.to_numpy(dtype="float64") for part in (index.month, index.day_of_week, index.hour))
-    return {"days": days, "month": month, "weekday": weekday, "hour": hour}
+def _date_part(moments: np.ndarray, part: DatePart) -> np.ndarray:
+    if part == "days":
+        return np.floor((moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+    return getattr(pd.DatetimeIndex(moments), "day_of_week" if part == "weekday" else part).to_numpy(dtype="float64")

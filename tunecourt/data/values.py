@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.core.errors import InputError, suggest
+from tunecourt.data.categories import levels_of
 from tunecourt.data.cells import MOMENT, Cells, cells_of
+from tunecourt.data.conventions import decimal_hint, stated_order
 from tunecourt.data.dates import MONTHS, NO_TIME, Dates, stored_dates
 from tunecourt.data.numerals import Numerals, stored_numbers
-
-DECIMAL_HINT = "tunecourt.decimal"  # a key of DataFrame.attrs: the decimal mark of the file that it was read from
 
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str]) -> None:
@@ -34,11 +34,23 @@ def unreadable(cells: Cells, bad: np.ndarray, wanted: str) -> InputError:
 
 def to_labels(series: pd.Series) -> pd.Series:
     """Canonical trimmed text, NaN where missing: 1, 1.0 and "1" give "1"; "01" stays; booleans give "true", "false"."""
+    return _as_series(_cells(series).labelled(), series)
+
+
+def to_levels(series: pd.Series) -> pd.Series:
+    """As `to_labels`, for a column that names groups: there NA may be a name, and "YES" is "Yes"."""
+    return _as_series(levels_of(series, _cells(series)), series)
+
+
+def _cells(series: pd.Series) -> Cells:
     cells = cells_of(series)
-    if series.attrs.get(DECIMAL_HINT) == "," and (numerals := Numerals(cells)).has_comma.any() and is_numeric(series):
-        cells = cells_of(pd.Series(cells.spread(numerals.values(numerals.decimal(",")))))
-    cells = cells.labelled()
-    return pd.Series(cells.texts.array.take(cells.codes, allow_fill=True), index=series.index, name=series.name)
+    if decimal_hint(series) == "," and (numerals := Numerals(cells)).has_comma.any() and is_numeric(series):
+        return cells_of(pd.Series(cells.spread(numerals.values(numerals.decimal(",")))))
+    return cells
+
+
+def _as_series(cells: Cells, like: pd.Series) -> pd.Series:
+    return pd.Series(cells.texts.array.take(cells.codes, allow_fill=True), index=like.index, name=like.name)
 
 
 def label_of(value: Any) -> str:
@@ -54,7 +66,7 @@ def to_numbers(series: pd.Series) -> np.ndarray:
     numerals = Numerals(cells := cells_of(series))
     if not numerals.readable.all():
         raise unreadable(cells, ~numerals.readable, "a number")
-    return cells.spread(numerals.values(numerals.decimal(series.attrs.get(DECIMAL_HINT))))
+    return cells.spread(numerals.values(numerals.decimal(decimal_hint(series))))
 
 
 def is_numeric(series: pd.Series) -> bool:
@@ -84,7 +96,7 @@ def _one_column(series: pd.Series) -> np.ndarray:
         return to_numbers(series)
     if not dates.readable.all():
         raise unreadable(cells, ~dates.readable, "a date such as 2024-01-31")
-    return cells.spread(dates.values(dates.day_first(None)), NO_TIME)
+    return cells.spread(dates.values(dates.day_first(None, stated_order(series))), NO_TIME)
 
 
 def _from_parts(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -112,7 +124,7 @@ def blank_out(frame: pd.DataFrame, missing: Mapping[str, Sequence[str]]) -> pd.D
     result = frame.copy(deep=False)
     for name, codes in missing.items():
         series = frame[name]
-        cells, wanted = cells_of(series).labelled(), cells_of(pd.Series(list(codes), dtype=object)).labelled()
+        cells, wanted = (cells_of(each, keep_na=True).labelled() for each in (series, pd.Series(codes, dtype=object)))
         numbers, wanted_numbers = Numerals(cells).values("."), Numerals(wanted).values(".")
         found = cells.texts.isin(wanted.texts).to_numpy() | (np.isin(numbers, wanted_numbers) & (abs(numbers) < 1e15))
         if series.dtype.kind in "iub":  # nullable, so that long integers do not pass through floats

@@ -19,12 +19,14 @@ from tunecourt.core.contract import (
     COMMENTARY_TERMS,
     LLM_TERMS,
     LOOSE_TERMS,
+    READING_TERMS,
     VERDICT_TERMS,
     Contract,
     flag_of,
 )
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
+from tunecourt.core.limits import MOST_TRIALS
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.dictionary import read_dictionary
 from tunecourt.data.fingerprint import fingerprint, row_marks
@@ -130,7 +132,7 @@ def audit(
     if run is None and score is None:
         raise InputError(f"Name the column that holds the model's scores with --score, or a run's folder. {_USAGE}")
     request = _request_for_run(run, data, terms) if run else _request_for_scores(source, terms)
-    frame, exchanges, shown = read_table(request.data), list[Entry](), list[Entry]()
+    frame, exchanges, shown = read_table(request.data, request.contract.reading), list[Entry](), list[Entry]()
     dictionary = read_dictionary(request.describe, list(frame.columns))
     client = open_client(request.contract, exchanges.append, show=shown.append if show_prompts else None)
     if run:
@@ -164,8 +166,10 @@ def _request_for_scores(source: Table | Contract, terms: Mapping[str, Any]) -> R
 
 def _request_for_run(run: Run, data: Table | None, terms: Mapping[str, Any]) -> Request:
     """An LLM comments only where this command names one."""
-    _check_terms(terms, VERDICT_TERMS + COMMENTARY_TERMS, "a saved model, whose contract settled it")
-    settled = {name: value for name, value in run.contract.terms().items() if name not in (*LOOSE_TERMS, "llm")}
+    _check_terms(terms, VERDICT_TERMS + COMMENTARY_TERMS + READING_TERMS, "a saved model, whose contract settled it")
+    loose = (*LOOSE_TERMS, *READING_TERMS, "llm")
+    settled = {name: value for name, value in run.contract.terms().items() if name not in loose}
+    settled |= run.contract.reading.of_values().model_dump() | {"budget": min(run.contract.budget, MOST_TRIALS)}
     return read_request(Contract.from_terms(settled), {**terms, "data": data})
 
 

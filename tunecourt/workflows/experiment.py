@@ -17,7 +17,6 @@ from tunecourt.data.division import divide, make_folds, summarize
 from tunecourt.data.fingerprint import fingerprint, row_marks
 from tunecourt.data.generated import GENERATED
 from tunecourt.data.profile import FeatureProfile, profile_features
-from tunecourt.data.reading import read_table
 from tunecourt.data.roles import Labelled, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import Timeline, default_folds
@@ -73,8 +72,7 @@ class Experiment:
 def prepare(request: Request) -> Experiment:
     """Raises for bad input before anything is trained or written."""
     engine_of(request.contract).check()
-    frame = read_table(request.data)
-    own_table = None if request.holdout is None else read_table(request.holdout)
+    frame, own_table = request.read_tables()
     contract = settle_terms(request.contract, frame)
     division = divide(frame, own_table, contract)
     development, holdout = division.development, division.holdout

@@ -15,7 +15,6 @@ from tunecourt.core.record import SplitSummary, Target
 from tunecourt.core.schema import LeftOut
 from tunecourt.data.outline import FEW_LEVELS, levels_of, outline_of
 from tunecourt.data.profile import sample_rows
-from tunecourt.data.reading import read_table
 from tunecourt.data.roles import check_columns, outcome_columns
 from tunecourt.workflows.request import Request
 
@@ -50,8 +49,7 @@ class Bench:
     """`fixed` are the terms that the chat cannot change: files and the LLM. `busy` is told before slow work."""
 
     def __init__(self, request: Request, fixed: Terms, busy: Callable[[str], None]) -> None:
-        self.frame = read_table(request.data)
-        self.holdout = None if request.holdout is None else read_table(request.holdout)
+        self.frame, self.holdout = request.read_tables()
         self.outline = outline_of(self.frame)
         self._request, self._fixed, self._busy = request, fixed, busy
         self._results: dict[tuple[str, str], Checked | InputError] = {}

@@ -1,0 +1,59 @@
+"""How a text file is written: its encoding by chardet, and its separator by CleverCSV."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tunecourt.core.errors import InputError
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ALPHABETS = ("cp1252", "cp1250", "cp1251")
+_EAST_ASIAN = ("gb18030", "cp932", "cp949", "big5hkscs")
+_BLOCK, _SAMPLE = 1 << 20, 50_000
+_CELL = re.compile(rb"[^,;\t\r\n]+")
+
+
+def encoding_of(path: Path, expecting: str = "") -> str:
+    """Of the legacy code pages, only those that can spell the text that the file is `expecting` are considered."""
+    import chardet  # late, like the sniffer: Parquet and DataFrames need neither
+
+    alphabets = [name for name in _ALPHABETS if expecting.encode(name, "replace").decode(name) == expecting]
+    legacy = (*_ALPHABETS, *_EAST_ASIAN) if expecting.isascii() else alphabets or _EAST_ASIAN
+    sample = _telling_bytes(path)
+    encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=(*_UNICODE, *legacy))["encoding"]
+    if encoding is None:
+        raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
+    return encoding
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The distinct cells that are not ASCII. A table is no prose: digits and repeats would drown its few words."""
+    cells: dict[bytes, None] = {}
+    with path.open("rb") as file:
+        if b"\0" in (start := file.read(_SAMPLE))[:200]:  # UTF-16 cannot be cut at a byte
+            return start
+        file.seek(0)
+        for block in iter(partial(file.read, _BLOCK), b""):
+            if not block.isascii():
+                lines = [line for line in (block + file.readline(_BLOCK)).splitlines() if not line.isascii()]
+                cells |= dict.fromkeys(cell for cell in _CELL.findall(b"\n".join(lines[:2000])) if not cell.isascii())
+                if len(lines) > 2000 or len(cells) > 2000:
+                    break
+    return b" ".join(cells)
+
+
+def separator_of(lines: Sequence[str]) -> str:
+    """A space for aligned columns, and "" for a single column."""
+    import clevercsv
+
+    sample = ""
+    for count, line in enumerate([line for line in lines if line.strip()][:50]):
+        if count < 4 or len(sample) < _SAMPLE:
+            sample += re.sub(" +", " ", line[:_SAMPLE].strip(" \r\n").replace("\0", "")) + "\n"
+    # Spaces are in many values too, so they are offered only where they pad, or nothing else could part the cells.
+    spaced = any("  " in line for line in lines) or not re.search("[,;\t|]", sample)
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|" + " " * spaced)
+    if dialect is None:
+        raise InputError("its separator could be one of several. Name it with --separator, such as --separator ';'.")
+    return str(dialect.delimiter)

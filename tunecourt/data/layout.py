@@ -1,0 +1,137 @@
+"""Which rows of a sheet or a text file are the table: not its title, blank rows, repeated header or totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tunecourt.core.errors import InputError
+from tunecourt.core.limits import MOST_COLUMNS, check_limit
+from tunecourt.data.cells import cells_of
+from tunecourt.data.numerals import Numerals
+from tunecourt.data.plain import plain_numbers
+
+HEAD_ROWS = 200  # how many rows the layout is judged by
+PIECE_CELLS = 500_000
+_SUMMED_COLUMNS, _LEAST_TERMS = 6, 5
+
+Piece = Sequence[pa.Array]
+"""Some rows, as an array of untrimmed strings for each column."""
+Pieces = Callable[[], Iterator[Piece]]
+
+
+def reach(row: Sequence[str]) -> int:
+    """A row's length without its trailing blank cells."""
+    return next((position for position in range(len(row), 0, -1) if row[position - 1].strip()), 0)
+
+
+def header_position(head: Sequence[Sequence[str]]) -> int:
+    """Where the header is among the first rows: after those that are blank, comments, or short like a title."""
+    reaches = sorted(length for row in head if (length := reach(row)))
+    if not reaches:
+        raise InputError("it is empty. Give a table with a header row and rows of data.")
+    width = reaches[int(0.9 * len(reaches))]
+    margin = min(next(place for place, cell in enumerate(row) if cell.strip()) for row in head if reach(row))
+    for position, row in enumerate(head):
+        filled = sum(bool(cell.strip()) for cell in row)
+        set_apart = "".join(row).startswith("#") or not any(map(reach, head[position + 1 : position + 2]))
+        title = reach(row) < width and (filled <= (width - margin) / 2 or set_apart)
+        if filled and not title:
+            _refuse_numbers(row)
+            return position
+    raise InputError("no row looks like a header. Put a name above each column.")
+
+
+def _refuse_numbers(header: Sequence[str]) -> None:
+    cells = [cell.strip() for cell in header if cell.strip()]
+    # Positions or years, rising one by one, do serve as names.
+    counting = all(map(str.isdecimal, cells)) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    if not counting and all(re.fullmatch(r"-?\d+([.,]\d+)?", cell) for cell in cells):
+        raise InputError(f"its first row ({', '.join(cells[:3])}...) holds numbers. Add a header row of column names.")
+
+
+def column_names(labels: Iterable[str]) -> list[str]:
+    """Trimmed names, with "column N" for a blank one. Repeats are refused, as a flag could not tell them apart."""
+    names = [label.strip() or f"column {position}" for position, label in enumerate(labels, 1)]
+    check_limit("it", len(names), "columns", MOST_COLUMNS, "Drop some, or check that it has a row for each case.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"more than one column is named {', '.join(map(repr, repeated))}. Give each its own name.")
+    return names
+
+
+def in_pieces(rows: Iterable[Sequence[str]], width: int) -> Iterator[Piece]:
+    remaining = iter(rows)
+    while piece := list(islice(remaining, max(1000, PIECE_CELLS // width))):
+        yield [pa.array(cells, pa.string()) for cells in zip(*piece, strict=True)]
+
+
+def data_rows(header: Sequence[str], pieces: Pieces) -> Iterator[Piece]:
+    """The rows below a header that hold data. No piece is empty."""
+
+    def tidied() -> Iterator[Piece]:
+        return (tidy for piece in pieces() if len((tidy := _without_fillers(piece, header))[0]))
+
+    held, alone = None, True
+    for piece in tidied():
+        if held is not None:
+            yield held
+            alone = False
+        held = piece
+    if held is not None:
+        rows = len(held[0]) - _ends_in_totals(held, None if alone else tidied)
+        yield from [[cells[:rows] for cells in held]] * bool(rows)
+
+
+def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
+    """Less blank rows, and the repeated headers of files that were joined end to end."""
+    # With one column, a blank cell is a missing value, and a value may equal the name.
+    for unwanted in ([""] * len(header), header) if len(header) > 1 else ():
+        same = np.arange(len(piece[0]))
+        for cells, text in zip(piece, unwanted, strict=True):
+            trimmed = pc.utf8_trim(cells.take(same) if len(same) < len(cells) else cells, " \t\xa0\ufeff")
+            if not (same := same[pc.equal(trimmed, text.strip()).to_numpy(zero_copy_only=False)]).size:
+                break
+        # A row may honestly equal a header of positions, such as 0,1.
+        if same.size and not "".join(unwanted).isdecimal():
+            kept = pa.array(np.delete(np.arange(len(piece[0])), same))
+            piece = [cells.take(kept) for cells in piece]
+    return piece
+
+
+def _ends_in_totals(last: Piece, everything: Pieces | None) -> bool:
+    """Whether the last row is the sum of the others, in at least half of its first few numbers.
+
+    `everything` reads the rows again, where the last piece is not all of them.
+    """
+    row = _numbers(pa.concat_arrays([cells[-1:] for cells in last]))
+    totals = {int(position): row[position] for position in np.flatnonzero(~np.isnan(row))[:_SUMMED_COLUMNS]}
+    if everything is None:
+        columns = {at: _numbers(last[at]) for at in totals}
+    elif any(abs(total) > 2 * _largest(_numbers(last[at][-1001:-1])) for at, total in totals.items()):
+        parts = [[_numbers(piece[at]) for at in totals] for piece in everything()]
+        columns = dict(zip(totals, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    else:  # a sum of thousands of rows would stand out
+        return False
+    sums = [_is_sum(values[-1], values[:-1]) for values in columns.values()]
+    return any(sums) and 2 * sum(sums) >= len(sums)
+
+
+def _largest(values: np.ndarray) -> float:
+    return float(np.abs(values[~np.isnan(values)]).max(initial=0))
+
+
+def _is_sum(total: float, values: np.ndarray) -> bool:
+    terms = values[np.isfinite(values) & (values != 0)]
+    return bool(terms.size >= _LEAST_TERMS and total != 0 and total not in terms and np.isclose(terms.sum(), total))
+
+
+def _numbers(strings: pa.Array) -> np.ndarray:
+    if plain := plain_numbers(strings):
+        return plain.values
+    numerals = Numerals(cells := cells_of(pd.Series(strings, dtype="str")))
+    return cells.spread(numerals.values("," if numerals.shown_marks() == {","} else "."))
