@@ -4,14 +4,17 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
 from tests import tables
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
 from tunecourt.models.ebm_engine import EBM
+from tunecourt.models.ebm_model import Bins
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner
 from tunecourt.optimizer.belief import Belief, portfolio
@@ -178,3 +181,10 @@ def test_a_space_that_it_cannot_search_is_refused(name, message):
 def test_a_quantile_is_refused_before_any_work(metric):
     with pytest.raises(InputError, match="no quantile loss"):
         tables.tune(tables.amounts(), target="amount", metric=metric, engine="ebm")
+
+
+@hypothesis.given(st.lists(st.floats(-1e30, 1e30), unique=True).map(sorted), st.lists(st.floats(width=32)))
+def test_a_number_falls_in_the_bin_that_a_binary_search_finds(cuts, values):
+    values = np.array([*values, *cuts, *np.nextafter(cuts, -np.inf), np.nan])
+    expected = np.where(np.isnan(values), 0, np.searchsorted(cuts, values, side="right") + 1)
+    np.testing.assert_array_equal(Bins(0, tuple(cuts)).of(values[:, None]), expected)

@@ -3,12 +3,15 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from tunecourt.models.examples import LevelMeans, with_level_means
+
+_GRID = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,26 @@ class Bins:
         values = features[:, self.column].astype(np.float64)
         if self.levels:
             return np.where((values >= 0) & (values < self.levels), values + 1, 0).astype(np.intp)
-        return np.where(np.isnan(values), 0, np.searchsorted(self.cuts, values, side="right") + 1)
+        bins = self._by_cell.take(self._cells(values)).astype(np.intp)
+        divided = np.flatnonzero(bins < 0)
+        bins[divided] = self._cuts.searchsorted(values[divided], side="right") + 1
+        return bins
+
+    @cached_property
+    def _cuts(self) -> np.ndarray:
+        return np.array(self.cuts, dtype=np.float64)
+
+    def _cells(self, values: np.ndarray) -> np.ndarray:
+        """Of an even grid over the cuts, from 1 up, and 0 for a missing value. They never fall as values rise."""
+        low, high = (self.cuts[0], self.cuts[-1]) if self.cuts else (0, 0)
+        cells = (values - low) * (_GRID / max(high - low, 1e-30)) + 2
+        return np.fmax(cells.clip(1, _GRID + 3), 0).astype(np.intp)
+
+    @cached_property
+    def _by_cell(self) -> np.ndarray:
+        """Each cell's bin, or -1 if a cut divides it. A look-up is several times as fast as a binary search."""
+        cuts = np.bincount(self._cells(self._cuts), minlength=_GRID + 4)
+        return np.where(cuts, -1, np.append(0, cuts.cumsum()[1:] + 1)).astype(np.int16)
 
 
 @dataclass(frozen=True)
@@ -49,7 +71,7 @@ class Term:
 
     def to_json(self) -> dict[str, Any]:
         errors = None if self.errors is None else self.errors.tolist()
-        return {**vars(self), "axes": list(map(vars, self.axes)), "scores": self.scores.tolist(), "errors": errors}
+        return {**vars(self), "axes": list(map(asdict, self.axes)), "scores": self.scores.tolist(), "errors": errors}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Term":
@@ -89,7 +111,13 @@ class Model:
 
     def _scored(self, features: np.ndarray) -> Iterator[tuple[Term, np.ndarray]]:
         encoded = with_level_means(features, self.level_means)
-        return ((term, term.scores[term.cells(encoded)]) for term in self.terms)
+        of_pair = cache(lambda axis: axis.of(encoded))  # the few columns that pair up recur in many terms
+        for term in self.terms:
+            if len(term.axes) == 1:
+                yield term, term.scores.take(term.axes[0].of(encoded))
+            else:
+                first, second = term.axes
+                yield term, term.scores.take(of_pair(first) * second.count + of_pair(second))
 
     def first(self, trees: int) -> "Model":
         """The rounds are summed and cannot be taken back, so it sheds its weakest term. The last counts as one tree."""
