@@ -89,6 +89,15 @@ def test_validation_stops_early_at_a_model_that_can_be_trained_again():
     assert np.ptp(logit(prediction) - model.contributions(given.features[900:]).sum(axis=1)) < 1e-4
 
 
+def test_threads_that_share_a_trainer_get_the_predictions_that_one_thread_gets():
+    fold = trainer(examples(), validation=np.arange(900, 1200))
+    trials = [{"learn_rate": 0.9, "max_depth": depth} for depth in (3, 4, 5)]
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(lambda params: fold.validate(params, 0, 1)[1], trials))
+    np.testing.assert_array_equal(together, [fold.validate(params, 0, 1)[1] for params in trials])
+    assert len(np.unique(together, axis=0)) == 3
+
+
 def test_the_same_model_has_one_identity_even_when_trained_beside_others():
     fold, params = trainer(given := examples()), QUICK | {"sample_rate": 0.5, "colsample_bynode": 0.5}
     with ThreadPoolExecutor(3) as pool:
