@@ -54,4 +54,5 @@ def crowded(record):
     groups = many_groups()
     groups = (*record.verdict.groups, *groups, changed(groups[0], column=long, label=long))
     record = with_verdict(record, groups=groups, segments=(changed(groups[-1], weak=True),))
-    return with_terms(record, target=HOSTILE + long, llm=HOSTILE, llm_url="http://127.0.0.1:9/private-server")
+    servers = dict.fromkeys(("llm_url", "h2o_url"), "http://127.0.0.1:9/private-server")
+    return with_terms(record, target=HOSTILE + long, llm=HOSTILE, **servers)

@@ -1,6 +1,5 @@
 """An H2O cluster, through its REST API, and the things that we keep on it."""
 
-import hashlib
 import http.client
 import json
 import re
@@ -17,6 +16,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import digest
 
 _CHUNK_BYTES = 4 << 20
 """Left to H2O, it would depend on the machine."""
@@ -145,7 +145,7 @@ class Cluster:
             self.run("/3/Parse", **names, **layout, **columns, delete_on_done=True, blocking=True)
             return frame
 
-        return self._once(hashlib.sha256(text + repr(types).encode()).hexdigest(), upload)
+        return self._once(digest(text) + digest(repr(types)), upload)
 
     def model(self, key: str, binary: bytes) -> Held:
         """A binary model comes back under the key that it was trained with."""

@@ -1,6 +1,5 @@
 """H2O's XGBoost: rows uploaded once a fold, and the number of trees set by early stopping."""
 
-import hashlib
 import json
 import threading
 from collections import defaultdict
@@ -15,6 +14,7 @@ import numpy as np
 from tunecourt.core.errors import InputError
 from tunecourt.core.prior import Prior
 from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.text import digest
 from tunecourt.models import h2o_jvm, h2o_space
 from tunecourt.models.engine import Engine
 from tunecourt.models.examples import Examples, with_level_means
@@ -110,8 +110,7 @@ class Trainer:
                 if len(self.validation):
                     features = with_level_means(examples.features[self.validation], self._level_means)
                     validation = self._sheet(features, self.validation).on(cluster)
-                digest = hashlib.sha256(sheet.text).hexdigest()
-                self._frames = _Frames(sheet.on(cluster), validation, digest)
+                self._frames = _Frames(sheet.on(cluster), validation, digest(sheet.text))
             return self._frames
 
     def _sheet(self, features: np.ndarray, rows: np.ndarray, varied: bool = False) -> Sheet:
@@ -148,7 +147,7 @@ class Trainer:
         about = About(
             h2o_version=cluster.version,
             key=held.key,
-            identity=hashlib.sha256(decisive.encode()).hexdigest(),
+            identity=digest(decisive),
             trees=trees,
             categorical=tuple(self._examples.categorical),
             level_means=self._level_means,

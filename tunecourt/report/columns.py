@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tunecourt.core.finding import Finding
 from tunecourt.core.schema import LeftOut
+from tunecourt.core.text import some
 from tunecourt.report import wording
 from tunecourt.report.blocks import findings_table
 from tunecourt.report.document import Block, Gauge, Paragraph, Row, Section, Table, Tone
@@ -17,7 +18,7 @@ def _answer(excluded: Sequence[LeftOut], leaks: Sequence[Finding]) -> str:
     others = [item for item in excluded if item.column not in leaking]
     if leaking:
         rest = f" {wording.count(len(others), 'more column')} for other reasons." if others else ""
-        answer = f"{wording.some(leaking, _MOST_NAMED)}, for signs of giving the answer away.{rest}"
+        answer = f"{some(leaking, _MOST_NAMED)}, for signs of giving the answer away.{rest}"
     elif len(others) > _MOST_NAMED:
         answer = f"{len(others):,} columns, none of them as a leak."
     else:

@@ -114,9 +114,9 @@ def _drift(subject: Subject, verdict: Verdict) -> list[Block]:
     if not verdict.drift:
         return []
     shifted = [drift for drift in verdict.drift if drift.shifted]
-    some = f"{len(shifted):,}" if shifted else "None"
+    how_many = f"{len(shifted):,}" if shifted else "None"
     text = (
-        f"{some} of {wording.count(len(verdict.drift), 'column')} clearly changed from the training rows to the "
+        f"{how_many} of {wording.count(len(verdict.drift), 'column')} clearly changed from the training rows to the "
         f"{subject.row}s."
     )
     text += " A change is the share of rows that would need another value for the two to match." * bool(shifted)

@@ -7,14 +7,16 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from tunecourt.core.contract import LOOSE_TERMS, Contract
-from tunecourt.core.draft import Question, Turn, few, spelt
+from tunecourt.core.draft import Question, Turn, spelt
+from tunecourt.core.text import some
 from tunecourt.report.terminal import plain
+from tunecourt.report.wording import count
 
 _MOST_OBJECTIONS, _LONGEST_VALUE = 4, 60
 
 
 def _brief(value: Any) -> str:
-    text = few(value, 5) if isinstance(value, list) else spelt(value)
+    text = some(value, 5) if isinstance(value, list) else spelt(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
 
 
@@ -31,7 +33,7 @@ def draft_line(terms: Mapping[str, Any], changed: Collection[str] = ()) -> Text:
 
 
 def _question(question: Question, in_other_words: bool) -> Iterator[RenderableType]:
-    suggestion = question.suggestion and few(question.suggestion.split(", "), 12)
+    suggestion = question.suggestion and some(question.suggestion.split(", "), 12)
     if not in_other_words:
         yield plain(question.text, "bold") + plain("" if suggestion is None else f" [{suggestion or 'none'}]", "cyan")
         yield from (plain(f"  {hint}", "dim") for hint in question.hints)
@@ -48,8 +50,8 @@ def turn_lines(turn: Turn, terms: Mapping[str, Any]) -> Iterator[RenderableType]
     for objection in turn.objections[:_MOST_OBJECTIONS]:
         yield plain("Caution: ", "bold yellow") + plain(objection.message)
     if rest := turn.objections[_MOST_OBJECTIONS:]:
-        columns = few([name for objection in rest for name in objection.columns])
-        yield plain(f"{len(rest)} more caution{'s' * (len(rest) > 1)}{columns and f', on {columns}'}. Type show.")
+        columns = some([name for objection in rest for name in objection.columns])
+        yield plain(f"{count(len(rest), 'more caution')}{columns and f', on {columns}'}. Type show.")
     if turn.concern:
         yield plain("The LLM's caution: ", "bold yellow") + plain(turn.concern)
     if turn.changed:

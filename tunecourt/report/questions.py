@@ -47,12 +47,7 @@ def audit_document(audit: Audit) -> Document:
         claims(subject),
         gains(subject),
         served(subject),
-        left_out(
-            subject.excluded,
-            wording.raised(subject.findings, "leak-"),
-            subject.importance,
-            lead,
-        ),
+        left_out(subject.excluded, wording.raised(subject.findings, "leak-"), subject.importance, lead),
         unchecked(subject.findings, audit.verdict.scope),
         reproduce_audit(audit),
         *commentary_sections(audit.commentary, audit.usage),

@@ -1,6 +1,5 @@
 """How to reproduce it: the command, the contract, the tables and the versions."""
 
-import hashlib
 import json
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ import tomli_w
 from tunecourt.core.audit import Audit
 from tunecourt.core.contract import AUDIT_TERMS, VERDICT_TERMS, Contract, flag_of
 from tunecourt.core.record import Fingerprint, Plan
+from tunecourt.core.text import digest
 from tunecourt.report import wording
 from tunecourt.report.document import Block, Code, Paragraph, Section, Table
 
@@ -43,7 +43,7 @@ def _values(name: str, value: Any) -> list[str]:
 
 def _terms(contract: Contract) -> dict[str, Any]:
     """A server's address can be private, and says nothing about the result."""
-    return {name: value for name, value in contract.terms().items() if name != "llm_url"}
+    return {name: value for name, value in contract.terms().items() if name not in ("llm_url", "h2o_url")}
 
 
 def _flags(terms: Mapping[str, Any]) -> Iterator[list[str]]:
@@ -63,8 +63,8 @@ def _command(start: Sequence[str], flags: Sequence[Sequence[str]] = ()) -> str:
 
 
 def _fingerprint(table: Fingerprint) -> str:
-    digest = hashlib.sha256(json.dumps(table.columns, sort_keys=True).encode()).hexdigest()[:16]
-    return f"{wording.count(table.rows, 'row')}, {wording.count(len(table.columns), 'column')}, fingerprint {digest}"
+    mark = digest(json.dumps(table.columns, sort_keys=True))[:16]
+    return f"{wording.count(table.rows, 'row')}, {wording.count(len(table.columns), 'column')}, fingerprint {mark}"
 
 
 def _section(
@@ -100,6 +100,8 @@ def reproduce_plan(
         how.append(Paragraph(f"An LLM may advise otherwise when asked again; llm.jsonl has what it said.{server}"))
     if contract.time_limit:
         how.append(Paragraph("Under a time limit, another machine may finish another number of trials."))
+    if contract.trial_timeout:
+        how.append(Paragraph("Under a limit on each trial's time, another machine may give other trials."))
     return _section(how, contract, terms, plan.tables, [*plan.notes, wording.split(plan)], versions)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from tunecourt.core.text import some
 from tunecourt.core.verdict import Estimate, Slice, Verdict
 from tunecourt.report import glossary, wording
 from tunecourt.report.benefit import a_case
@@ -59,7 +60,7 @@ def served_answer(subject: Subject, verdict: Verdict) -> tuple[str, Tone]:
     sentences = []
     if flagged:
         names = [f"{_name(item)} ({wording.count(item.rows, 'row')})" for item in flagged]
-        sentences.append(f"Served worst: {wording.some(names, _MOST_NAMED, '; ')}.")
+        sentences.append(f"Served worst: {some(names, _MOST_NAMED, '; ')}.")
     elif tested:
         sentences.append(f"No group is shown to be ranked badly, of {tested:,} tested.")
     if not verdict.groups:
@@ -135,7 +136,7 @@ def _column(subject: Subject, slices: Sequence[Slice], below: str, most: int) ->
     ]
     blocks: list[Block] = [_table(subject, "Group", shown, below, rest=[*rest, _total(slices)])]
     if untested and " & " not in untested[0].column:  # the small cells of a pair come close to naming single rows
-        names = wording.some([f"{item.label} ({item.rows:,})" for item in untested], _MOST_UNTESTED_NAMED)
+        names = some([f"{item.label} ({item.rows:,})" for item in untested], _MOST_UNTESTED_NAMED)
         more = " result.json lists them all." * (len(untested) > _MOST_UNTESTED_NAMED)
         blocks.append(Paragraph(f"{names}.{more}", "Not tested, with their rows:", "quiet"))
     folded = f"The {wording.count(len(others), 'other tested group')}"

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from tunecourt.core.record import RunRecord
 from tunecourt.core.shape import Curve, Point, Shape
+from tunecourt.core.text import some
 from tunecourt.report import wording
 from tunecourt.report.blocks import findings_table
 from tunecourt.report.document import Axis, Block, Cell, Chart, Paragraph, Plot, Row, Section, Series, Table
@@ -42,7 +43,7 @@ def shape_sections(record: RunRecord) -> list[Section]:
         blocks.append(Paragraph(f"{wording.count(rest, 'smaller term')}, with {share:.0%} in all.", "Not drawn:"))
     answer = f"It adds up {wording.count(shapes.terms, 'term')}, of which {len(shapes.shapes):,} are drawn."
     if flagged := list(dict.fromkeys(column for finding in findings for column in finding.columns)):
-        answer += f" A jump or a turn needs a look in {wording.some(flagged, 4)}."
+        answer += f" A jump or a turn needs a look in {some(flagged, 4)}."
     return [Section("How does the model score a row?", blocks, answer, "warn" if flagged else "")]
 
 

@@ -10,6 +10,7 @@ from tunecourt.core.record import Plan, RunRecord, Target
 from tunecourt.core.reviews import Budget
 from tunecourt.core.schema import LeftOut
 from tunecourt.core.space import Params, Value
+from tunecourt.core.text import some
 from tunecourt.core.verdict import Estimate
 
 SEALED = "Not known while the holdout is sealed."
@@ -56,10 +57,6 @@ def capital(text: str) -> str:
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def some(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
-    return separator.join(items[:most]) + (f" and {len(items) - most:,} more" if most and len(items) > most else "")
 
 
 def file_name(path: str) -> str:
@@ -118,7 +115,7 @@ def by_urgency(findings: tuple[Finding, ...]) -> list[Finding]:
 def split(plan: Plan) -> str:
     summary = plan.split
     return (
-        f"{summary.development_rows:,} development rows in {summary.folds} fold{'s' * (summary.folds > 1)}; "
+        f"{summary.development_rows:,} development rows in {count(summary.folds, 'fold')}; "
         f"the holdout is {summary.description} ({summary.holdout_rows:,} rows)."
     )
 

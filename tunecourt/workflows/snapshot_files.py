@@ -7,9 +7,10 @@ import pandas as pd
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import digest
 from tunecourt.data.writing import check_out, is_respelt, is_text, write_table, writing_beside
 from tunecourt.report.contract_file import commented_contract
-from tunecourt.store.files import digest, write_atomically
+from tunecourt.store.files import write_atomically
 from tunecourt.workflows.request import Table, read_request
 
 _REASONS = {
