@@ -26,6 +26,7 @@ from benchmarks.tables import Table
 from tunecourt.agent.checkpoint import Checkpoint
 from tunecourt.agent.client import Client
 from tunecourt.agent.rulings import Bounds
+from tunecourt.agent.written import written_proposal
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Goal, Step, Trial
 from tunecourt.optimizer.course import Course
@@ -150,7 +151,8 @@ def on_function(name: str, arm: str, seed: int) -> dict[str, Any]:
     # `optimize` takes no LLM, so the checkpoints are wired here as `tune` wires them.
     spans, setting = spans_around(cube, worst), Setting(BUDGET, seed, goal)
     checkpoints = Checkpoints(Misleader(spans), Bounds(space), goal, BUDGET)
-    course = Course(space, advice_on_any_space(all_bad(spans), space, space, BUDGET), setting, reviser=checkpoints)
+    advice = advice_on_any_space(written_proposal(all_bad(spans)), "scripted", space, space, BUDGET)
+    course = Course(space, advice, setting, reviser=checkpoints)
     with closing(Study(None, space, goal)) as study:
         drive(search := Search(study, space, make_strategy("bo", setting), setting, course=course), objective)
     return scores_of(search.history, goal, began)

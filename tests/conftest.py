@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from hypothesis import settings
 
-from tests import tables
+from tests import servers, tables
 from tunecourt.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 def scratch_folder(tmp_path, monkeypatch):
     """Each test has a ledger and a `runs/` of its own, and no way to a hosted LLM."""
     monkeypatch.chdir(tmp_path)
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "TUNECOURT_STORAGE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
@@ -26,6 +26,24 @@ def scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def customers():
     return tables.customers()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with servers.postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def storage(request):
+    """A database of this test's own."""
+    return "sqlite:///team.db" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="session")
+def dask_cluster():
+    with servers.dask_cluster(2) as cluster:
+        yield cluster
 
 
 @dataclass

@@ -1,4 +1,6 @@
+import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,3 +82,24 @@ def test_a_spent_time_limit_still_leaves_a_winner():
 def test_bad_requests(terms, message):
     with pytest.raises(tunecourt.InputError, match=message):
         tunecourt.optimize(bowl, SQUARE, **terms)
+
+
+def test_a_folder_holds_the_report_and_is_not_taken_over_by_another_search(storage):
+    found = tunecourt.optimize(bowl, SQUARE, budget=12, strategy="sobol", out="search", storage=storage)
+    assert json.loads(Path("search/result.json").read_text())["best_params"] == found.best_params
+    assert "The search of bowl" in Path("search/report.html").read_text()
+    assert "search-duplicates" in {finding.code for finding in found.findings}
+    again = tunecourt.optimize(pytest.fail, SQUARE, budget=12, strategy="sobol", out="search", storage=storage)
+    assert again.history == found.history
+    with pytest.raises(tunecourt.InputError, match="the budget was 12 and is now 13"):
+        tunecourt.optimize(bowl, SQUARE, budget=13, strategy="sobol", out="search", storage=storage)
+
+
+def test_an_llm_advises_on_a_function_and_is_not_asked_again_on_resuming(llm):
+    llm.advise(warm_starts=[{"x": 0.7, "y": -0.4}, {"x": 50}])
+    terms = {"budget": 15, "strategy": "random", "llm": "scripted", "llm_url": llm.url, "out": "search"}
+    found = tunecourt.optimize(bowl, SQUARE, about="A shallow bowl.", **terms)
+    assert (found.best.origin, found.best_value, len(llm.requests)) == ("llm", 0, 3)
+    assert [ruling.accepted for ruling in found.advice.rulings] == [True, False]
+    assert "A shallow bowl." in llm.requests[0]["messages"][1]["content"]
+    assert (tunecourt.optimize(bowl, SQUARE, **terms).history, len(llm.requests)) == (found.history, 3)

@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tunecourt
+from tunecourt.cli import study
 from tunecourt.cli.audit import audit
 from tunecourt.cli.flags import given, with_terms
+from tunecourt.cli.interrupt import ending_soon_after_ctrl_c, resumable
 from tunecourt.cli.options import (
     BAD_INPUT,
     NOT_A_PASS,
     AsJson,
     Check,
+    Dask,
     Out,
     Quiet,
     RunPath,
     ShowPrompts,
     Source,
+    Storage,
     TrustModel,
     print_prompts,
     print_result,
@@ -58,7 +62,13 @@ def _version(asked: bool) -> None:
 def about(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
 ) -> None:
-    """Tune a tabular ranking model on a fixed budget, and learn whether the result can be trusted."""
+    """Tune a tabular ranking model on a fixed budget, and learn whether the result can be trusted.
+
+    \b
+    tunecourt demo
+    tunecourt tune customers.csv --target churn --time date --out runs/churn
+    tunecourt rank runs/churn new.csv --out ranked.csv
+    """
 
 
 @app.command()
@@ -68,6 +78,8 @@ def tune(
     no_judge: Annotated[
         bool, typer.Option("--no-judge", help="Keep the holdout sealed.", rich_help_panel="Verdict")
     ] = False,
+    storage: Storage = None,
+    dask: Dask = None,
     out: Out = None,
     as_json: AsJson = False,
     check: Check = False,
@@ -76,13 +88,20 @@ def tune(
     show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
-    """Tune a model and judge it. The same command again resumes the run."""
+    """Tune a model and judge it. The same command again resumes the run.
+
+    \b
+    tunecourt tune customers.csv --target churn
+    tunecourt tune sales.csv --target bought --time date --horizon 30d --group region --rule last_spend
+    tunecourt tune mailing.csv --target bought --treatment arm --control none --metric uplift@30%
+    tunecourt tune contract.toml --dask tcp://scheduler:8786
+    """
     if show_prompts:
         return print_prompts(tunecourt.tune(source, show_prompts=True, **given(terms)), more_would_follow=True)
     ask = None if quiet or as_json else on_a_terminal()
-    run = tunecourt.tune(
-        source, out=out, no_judge=no_judge, quiet=quiet, ask=ask, trust_model=trust_model, **given(terms)
-    )
+    options: dict[str, Any] = {"storage": storage, "dask": dask, "out": out, "quiet": quiet, **given(terms)}
+    with resumable():
+        run = tunecourt.tune(source, no_judge=no_judge, ask=ask, trust_model=trust_model, **options)
     _print_run(run, as_json, check)
 
 
@@ -103,16 +122,25 @@ def compare(
         ),
     ] = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="Seeds for each arm.", rich_help_panel="Search")] = 3,
+    storage: Storage = None,
+    dask: Dask = None,
     out: Out = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
     show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
-    """Compare the rule, the untuned model, random search, BO and LLM + BO at one budget."""
+    """Compare the rule, the untuned model, random search, BO and LLM + BO at one budget.
+
+    \b
+    tunecourt compare sales.csv --target bought --budget 20 --repeats 5
+    tunecourt compare contract.toml --strategy tpe --strategy sobol
+    """
     if show_prompts:
         return print_prompts(tunecourt.compare(source, show_prompts=True, **given(terms)), more_would_follow=True)
-    done = tunecourt.compare(source, strategy=strategy, repeats=repeats, out=out, quiet=quiet, **given(terms))
+    options: dict[str, Any] = {"storage": storage, "dask": dask, "out": out, "quiet": quiet, **given(terms)}
+    with resumable():
+        done = tunecourt.compare(source, strategy=strategy, repeats=repeats, **options)
     print_result(as_json, done.result, lambda terminal: terminal.comparison_summary(done.record, done.path))
 
 
@@ -126,7 +154,12 @@ def refit(
     out: Annotated[Path | None, running(help="The folder to write. Default: RUN/refit.", metavar="DIR")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train the judged configuration on all rows, beside the judged model."""
+    """Train the judged configuration on all rows, beside the judged model.
+
+    \b
+    tunecourt refit runs/churn
+    tunecourt refit runs/churn all-months.csv --out runs/churn-june
+    """
     from tunecourt.report import wording
 
     done = tunecourt.refit(run, data, out=out)
@@ -142,10 +175,19 @@ def demo(
     as_json: AsJson = False,
     check: Check = False,
 ) -> None:
-    """Run the main job on generated data."""
-    from tunecourt.workflows.demo import demo
+    """Run the main job on generated data.
 
-    _print_run(demo(case, out, budget=budget), as_json, check)
+    \b
+    tunecourt demo
+    tunecourt demo uplift --budget 10
+    """
+    with resumable():
+        from tunecourt.workflows.demo import demo
+
+        _print_run(demo(case, out, budget=budget), as_json, check)
+
+
+app.add_typer(study.app, name="study")
 
 
 def main() -> None:
@@ -153,7 +195,8 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="tunecourt")
+        with ending_soon_after_ctrl_c():
+            app(prog_name="tunecourt")
     except InputError as error:
         print("Error:", printable(str(error)), file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -21,6 +21,17 @@ Out = Annotated[Path | None, running(help="The folder to write. Default: under r
 AsJson = Annotated[bool, running("--json", help="Print the result as one JSON object.")]
 Quiet = Annotated[bool, running("--quiet", help="Show no progress, and ask nothing.")]
 TrustModel = Annotated[bool, running("--trust-model", help="Load the run's H2O model, which could run code.")]
+Storage = Annotated[
+    str | None,
+    running(
+        help="Keep the trials in a team's database: postgresql://USER@HOST/DATABASE.",
+        metavar="URL",
+        envvar="TUNECOURT_STORAGE",
+    ),
+]
+Dask = Annotated[
+    str | None, running(help="Run trials and folds on a Dask cluster: tcp://HOST:8786.", metavar="ADDRESS")
+]
 Check = Annotated[bool, running("--check", help="Exit with status 3 unless the verdict is a pass.")]
 
 

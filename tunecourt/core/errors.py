@@ -18,4 +18,4 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def missing_extra(need: str, extra: str) -> InputError:
-    return InputError(f"{need} needs an extra. In Tunecourt's folder, install it with: pip install \".[{extra}]\"")
+    return InputError(f'{need} needs an extra. In Tunecourt\'s folder, install it with: pip install ".[{extra}]"')

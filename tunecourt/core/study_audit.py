@@ -17,8 +17,8 @@ class StudyAudit(Frozen):
 
     format: int = FORMAT
     study: str
-    storage: str
-    """Without its password."""
+    storage: str | None
+    """Without its password. None for a search that Tunecourt has just run."""
     objectives: tuple[str, ...]
     goal: Goal
     notes: tuple[str, ...]

@@ -1,5 +1,6 @@
 """Trials, the steps that evaluate them, and what a search aims at."""
 
+import math
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from tunecourt.core.space import Params
 
 Acquisition = Literal["logei", "nei", "pi", "ucb"]
 Ending = Literal["budget", "exhausted", "time-limit"]
+NOT_FINITE = "the objective is not a finite number"
 
 
 class Step(Frozen):
@@ -25,6 +27,10 @@ class Step(Frozen):
     final: bool = True
     at: float | None = None
     """The epoch or round, where an outside job reports its own steps."""
+
+    @property
+    def is_finite(self) -> bool:
+        return all(map(math.isfinite, (self.value, *self.measures.values())))
 
 
 Work = Callable[[Sequence[Any]], list[Any]]
@@ -59,7 +65,7 @@ class Trial(Frozen):
 class Lease(Frozen):
     """An outside worker's hold on a trial, last renewed at `seen`. `lapses` counts the workers that fell silent."""
 
-    worker: str | None
+    worker: str
     since: float
     seen: float
     lapses: int = 0
@@ -82,6 +88,11 @@ class Goal(Frozen):
     @property
     def sign(self) -> int:
         return 1 if self.maximize else -1
+
+    def unmeasured(self, step: Step) -> str | None:
+        """A measure that it needs and the step lacks."""
+        needed = (*self.also_minimize, *(limit.measure for limit in self.limits))
+        return next((name for name in needed if name not in step.measures), None)
 
     def allows(self, measures: dict[str, float]) -> bool:
         return all(measures[limit.measure] <= limit.most for limit in self.limits)

@@ -1,12 +1,13 @@
 """The objective of a search: a configuration's validation score, evaluated in steps."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tunecourt.core.space import Params
-from tunecourt.core.trial import Step
+from tunecourt.core.trial import Step, Work
 from tunecourt.data.split import Fold
 from tunecourt.models.engine import Trainer
 from tunecourt.models.problem import Problem
@@ -30,6 +31,12 @@ class Penalties:
     """Each is a mask over the rows: a period or a subgroup."""
 
 
+class _Job(NamedTuple):
+    params: Params
+    fold: int
+    share: float
+
+
 @dataclass(frozen=True)
 class _Fit:
     rows: np.ndarray
@@ -43,22 +50,29 @@ class _Fit:
 class CrossValidation:
     """Folds two at a time. On a large table, the first of them on growing samples of their rows before that."""
 
-    def __init__(self, problem: Problem, penalties: Penalties | None = None, footprint: bool = False) -> None:
+    def __init__(
+        self, problem: Problem, penalties: Penalties | None = None, footprint: bool = False, among: int = 1
+    ) -> None:
+        """The cores are shared `among` this many trials at once."""
         self._problem, self._penalties = problem, penalties or Penalties()
-        self._footprint = footprint
+        self._footprint, self._among = footprint, among
         self._trainers: dict[tuple[int, float], Trainer] = {}
         folds = range(len(problem.folds))
         self._plan = [(1.0, folds[start : start + _FOLDS_A_STEP]) for start in folds[::_FOLDS_A_STEP]]
         while self._can_sample(share := self._plan[0][0] / _SAMPLE_GROWTH):
             self._plan.insert(0, (share, folds[:_FOLDS_A_STEP]))
 
-    def __call__(self, params: Params) -> Generator[Step, None, None]:
+    def __call__(self, params: Params, work: Work | None = None) -> Generator[Step, None, None]:
+        """`work` stands for `fit_folds`, wherever that runs."""
         fits: list[_Fit] = []
         for index, (share, folds) in enumerate(self._plan):
-            cells = int(share * len(self._problem.folds[0][0]) * len(self._problem.examples.levels))
-            latest = side_by_side(self._validate, [(params, fold, share) for fold in folds], cells)
+            latest = (work or self.fit_folds)([_Job(params, fold, share) for fold in folds])
             fits = latest if 0 in folds else fits + latest
             yield self._step(fits, len(latest), share, final=index == len(self._plan) - 1)
+
+    def fit_folds(self, jobs: Sequence[_Job]) -> list[_Fit]:
+        cells = int(jobs[0].share * len(self._problem.folds[0][0]) * len(self._problem.examples.levels))
+        return side_by_side(self._validate, jobs, cells, self._among)
 
     def expected_fits(self, budget: int) -> float:
         """How many fits of one fold, one after another, a raced search and its final fit take as long as."""
@@ -86,10 +100,10 @@ class CrossValidation:
         )
         return training, validation
 
-    def _validate(self, job: tuple[Params, int, float], threads: int) -> _Fit:
+    def _validate(self, job: _Job, threads: int) -> _Fit:
         (params, fold, share), problem = job, self._problem
         if (fold, share) not in self._trainers:
-            self._trainers[fold, share] = problem.trainer(*self._rows(fold, share))
+            self._trainers.setdefault((fold, share), problem.trainer(*self._rows(fold, share)))  # threads may race
         trainer = self._trainers[fold, share]
         model, prediction = trainer.validate(params, problem.seed, threads)
         # More rows bear more trees: this is the count for a fit on every development row.
@@ -100,6 +114,8 @@ class CrossValidation:
         # Penalties are stated in the metric's units, so with them the metric stays.
         on_loss = problem.examples.arms and not (self._penalties.instability or self._penalties.complexity)
         merit = problem.robust_gain(rows, prediction) if on_loss else self._untied(rows, prediction, score)
+        if not self._penalties.slices:  # they would only burden the network
+            rows, prediction = rows[:0], prediction[:0]
         return _Fit(rows, prediction, score, merit, measures)
 
     def _untied(self, rows: np.ndarray, prediction: np.ndarray, score: float | None = None) -> float:

@@ -1,5 +1,6 @@
 """Sharing the cores among fits."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,11 +19,21 @@ def cores() -> int:
     return max(1, min(available, int(asked))) if asked.isdigit() else available
 
 
-def side_by_side(work: Callable[[Job, int], Result], jobs: Sequence[Job], cells: int) -> list[Result]:
-    """`work(job, threads)` for each job. On small tables, whole fits use the cores better than XGBoost's threads do."""
-    workers = min(len(jobs), cores())
-    threads = max(1, min(cores() // workers, cells // _CELLS_A_THREAD))
+def side_by_side(work: Callable[[Job, int], Result], jobs: Sequence[Job], cells: int, among: int = 1) -> list[Result]:
+    """`work(job, threads)` for each job. On small tables, whole fits use the cores better than XGBoost's threads do.
+
+    The cores are shared `among` this many such calls at once.
+    """
+    share = math.ceil(cores() / among)
+    workers = min(len(jobs), share)
+    threads = max(1, min(share // workers, cells // _CELLS_A_THREAD))
     if workers == 1:
         return [work(job, threads) for job in jobs]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, jobs, [threads] * len(jobs)))
+    pool = ThreadPoolExecutor(workers)
+    try:
+        results = list(pool.map(work, jobs, [threads] * len(jobs)))
+    except BaseException as error:
+        pool.shutdown(wait=isinstance(error, Exception), cancel_futures=True)  # Ctrl-C waits for no fit
+        raise
+    pool.shutdown()
+    return results

@@ -4,7 +4,9 @@ import json
 import math
 import threading
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from tunecourt.models.xgboost_space import DEFAULTS
 MOST_TREES = 2000
 _KEPT_MATRICES = 2
 _CHECKS_OF_PATIENCE = 4
+_CARD = threading.Lock()
 LEAST_PROGRESS = 1e-4
 """A check that lowers the loss by less than this share of it does not renew the patience."""
 
@@ -31,8 +34,9 @@ def rounds_between_checks(learning_rate: float) -> int:
     return math.ceil(0.3 / learning_rate) + 1
 
 
+@cache
 def _check_device(device: str) -> None:
-    """XGBoost falls back to the CPU with a warning, which would make a run's record untrue."""
+    """XGBoost falls back to the CPU, or to another card, with a warning, which would make a run's record untrue."""
     if device == "cpu":
         return
     try:
@@ -41,7 +45,7 @@ def _check_device(device: str) -> None:
         used = json.loads(booster.save_config())["learner"]["generic_param"]["device"]
     except xgboost.core.XGBoostError:
         used = "cpu"
-    if not used.startswith("cuda"):
+    if not used.startswith("cuda") or (":" in device and used != device):
         raise InputError(f"--device {device}: XGBoost finds no such GPU here. Drop --device to train on the CPU.")
 
 
@@ -98,11 +102,17 @@ class Model:
 
 
 class Trainer:
-    """Trains on one set of rows, again and again. Threads may share it."""
+    """Trains on one set of rows, again and again. Threads may share it.
+
+    On a GPU, XGBoost copies a binned matrix to the card on its first use, and keeps it there for every trial.
+    That copy is not safe among threads, and one fit fills a card, so fits take turns.
+    """
 
     def __init__(
         self, examples: Examples, learner: Learner, rows: np.ndarray, validation: np.ndarray, device: str = "cpu"
     ) -> None:
+        _check_device(device)  # a worker's machine may have no card
+        self._turn: AbstractContextManager[Any] = nullcontext() if device == "cpu" else _CARD
         self._examples, self._learner, self._device = examples, learner, device
         self.rows, self.validation = rows, validation
         self._level_means = examples.level_means(rows)
@@ -111,13 +121,18 @@ class Trainer:
 
     def fit(self, params: Params, trees: int, seed: int, threads: int) -> Model:
         booster, [training, *_] = self._start(params, seed, threads)
-        for tree in range(trees):
-            booster.update(training, tree)
+        with self._turn:
+            for tree in range(trees):
+                booster.update(training, tree)
         booster.set_param({"device": "cpu", "nthread": 0})  # as it will be when loaded
         return Model(booster.reset(), self._level_means)
 
     def validate(self, params: Params, seed: int, threads: int) -> tuple[Model, np.ndarray]:
         """The model at its lowest validation loss, and its predictions for the validation rows."""
+        with self._turn:
+            return self._validate(params, seed, threads)
+
+    def _validate(self, params: Params, seed: int, threads: int) -> tuple[Model, np.ndarray]:
         booster, [training, validation] = self._start(params, seed, threads)
         stride = rounds_between_checks(float(params.get("learning_rate") or 0.3))
         lowest, best_trees, waited, trees = math.inf, 0, 0, 0
@@ -133,6 +148,7 @@ class Trainer:
             if loss < lowest:
                 lowest, best_trees = loss, trees
                 prediction = booster.predict(validation, validate_features=False)
+        booster.set_param({"device": "cpu"})
         return Model(booster, self._level_means).first(best_trees), prediction.astype(np.float64)
 
     def _start(self, params: Params, seed: int, threads: int) -> tuple[xgboost.Booster, list[xgboost.DMatrix]]:

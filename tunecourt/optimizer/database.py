@@ -97,7 +97,7 @@ class Database:
         return storage
 
     def transact(self, name: str, work: Callable[[], Result]) -> Result:
-        """Do `work` under the lock of the study `name`, all or nothing. It may be done again, so it must read afresh."""
+        """Do `work` under the lock of the study `name`, all or nothing. It may be redone, so it reads afresh."""
         return work() if self._connection else self._patiently(lambda: self._attempt(name, work), PATIENCE)
 
     def _attempt(self, name: str, work: Callable[[], Result]) -> Result:

@@ -60,6 +60,10 @@ def grid_size(space: SearchSpace, levels: int) -> int:
     return math.prod(len(_axis(parameter, levels)) for parameter in space.parameters)
 
 
+def is_exhausted(space: SearchSpace, trials: Sequence[Trial]) -> bool:
+    return first_new(grid(space, len(trials) + 1), tried(trials, ())) is None
+
+
 @dataclass(frozen=True)
 class Random:
     """Uniform on each parameter's scale. It offers nothing only when the space is exhausted."""

@@ -1,7 +1,6 @@
 """The one loop that runs a search."""
 
 import errno
-import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -10,7 +9,7 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from tunecourt.core.errors import InputError
-from tunecourt.core.trial import Ending, Goal, Objective, Step, Trial
+from tunecourt.core.trial import NOT_FINITE, Ending, Goal, Objective, Step, Trial
 from tunecourt.optimizer.racing import is_out_of_the_race
 from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.standings import contenders
@@ -79,7 +78,7 @@ def _evaluated(trial: Trial, objective: Objective, rivals: Sequence[Trial], goal
     try:
         with closing(objective(trial.params)) as evaluation:
             for step in evaluation:
-                check_step(step, goal)
+                _check(step, goal)
                 steps.append(step)
                 so_far = trial.model_copy(update={"steps": tuple(steps)})
                 if step.final or abandoned.is_set() or is_out_of_the_race(so_far, rivals, goal):
@@ -89,14 +88,15 @@ def _evaluated(trial: Trial, objective: Objective, rivals: Sequence[Trial], goal
     except Exception as failure:
         # No configuration is to blame for this, and the rest of the budget would fail alike.
         if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise InputError(f"Trial {trial.number} found the disk full. Make room, and start again to resume.") from None
+            raise InputError(
+                f"Trial {trial.number} found the disk full. Make room, and start again to resume."
+            ) from None
         error = f"{type(failure).__name__}: {failure}".splitlines()[0][:300]
     return _Outcome(trial.number, steps, time.perf_counter() - began, error)
 
 
-def check_step(step: Step, goal: Goal) -> None:
-    for name in (*goal.also_minimize, *(limit.measure for limit in goal.limits)):
-        if name not in step.measures:
-            raise InputError(f"The objective returned no {name!r}. Return it beside 'value', in a dict.")
-    if not all(map(math.isfinite, (step.value, *step.measures.values()))):
-        raise ArithmeticError("the objective is not a finite number")
+def _check(step: Step, goal: Goal) -> None:
+    if name := goal.unmeasured(step):
+        raise InputError(f"The objective returned no {name!r}. Return it beside 'value', in a dict.")
+    if not step.is_finite:
+        raise ArithmeticError(NOT_FINITE)

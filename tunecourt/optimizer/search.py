@@ -17,7 +17,7 @@ from tunecourt.optimizer.study import Study
 
 
 class Search:
-    """Ask and tell, for one owner. `starts` are tried first, and spend budget like any trial. A `course` moves the region.
+    """Ask and tell, for one owner. `starts` are tried first, and spend budget. A `course` moves the region.
 
     With W trials at once, trial n is chosen from, and raced against, the results up to n - W and no others, even if
     more are in. So the trials do not depend on which finishes first, nor on an interruption.
@@ -117,7 +117,9 @@ class Search:
             if identity(start.params) not in taken:
                 return start
         if isinstance(strategy, Bayes):
-            proposal = replace(strategy, preferred=heading.preferred, shunned=hidden).propose(region, seen, pending, rng)
+            proposal = replace(strategy, preferred=heading.preferred, shunned=hidden).propose(
+                region, seen, pending, rng
+            )
         else:
             proposal = strategy.propose(region, seen, [*pending, *hidden], rng)
         if proposal and identity(proposal.params) not in taken and not region.objection(proposal.params):

@@ -74,6 +74,10 @@ class Study:
         """While no other process can write the study, and all or nothing."""
         return self._database.transact(self.name, work)
 
+    def describe(self, terms: dict[str, Any]) -> None:
+        """Keep its terms with it, for processes that share no folder."""
+        self.atomically(lambda: self._storage.set_study_user_attr(self._id, KEY, terms))
+
     def read(self) -> list[Trial]:
         if not self._is_kept:
             return []
@@ -87,7 +91,7 @@ class Study:
 
     def _records(self, key: str) -> dict[int, Any]:
         rows = self._database.sql(_RECORDS, key=key, study=self._id)
-        return {number: text and json.loads(text) for number, text in rows}
+        return {row.number: row.value_json and json.loads(row.value_json) for row in rows}
 
     def write(self, trial: Trial, lease: Lease | None = None) -> None:
         """Add the next trial, or replace an earlier one's record."""

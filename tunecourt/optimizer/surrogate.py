@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -60,7 +61,8 @@ class Surrogate:
         is_fixed = isinstance(likelihood, FixedNoiseGaussianLikelihood)
         noise = likelihood.noise.min().expand_as(means) if is_fixed else None
         with torch.no_grad():
-            return replace(self, model=self.model.condition_on_observations(self.inputs(points), means, noise=noise))
+            model = self.model.condition_on_observations(self.inputs(points), means, noise=noise)
+        return replace(self, model=cast(SingleTaskGP, model))
 
 
 def standardized(values: np.ndarray) -> np.ndarray:

@@ -108,5 +108,7 @@ def study_document(record: StudyAudit) -> Document:
                 else f"No trial won; {_trials(record)}.",
             ),
         ]
+    if record.storage is None:
+        return Document(f"The search of {record.study}", sections, "The checks rest on the trials alone.")
     subtitle = f"Tunecourt read it from {record.storage}, and changed nothing there."
     return Document(f"An audit of the Optuna study {record.study}", sections, subtitle)

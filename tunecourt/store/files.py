@@ -33,20 +33,31 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Nothing is lost: mend that, and give the same command again."
+        ) from None
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """The caller holds a lock on the folder, so one temporary name will do, and the next write clears a leftover."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.tmp")
-    with draft.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 def append_line(path: Path, entry: Mapping[str, Any]) -> None:
     """One JSON object a line. What a kill left of an earlier line is dropped."""
-    with path.open("a+b") as file:
+    with writing(path), path.open("a+b") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
         file.write(json.dumps(entry).encode() + b"\n")

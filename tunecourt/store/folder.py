@@ -6,21 +6,59 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import tomli_w
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
+from tunecourt.core.frozen import Frozen
 from tunecourt.core.record import FORMAT, Plan, RunRecord
 from tunecourt.core.reviews import Comparison
+from tunecourt.core.search_terms import SearchTerms
 from tunecourt.store.files import append_line, locked, read_lines, write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
-_COMPARISON = "comparison.json"
-_BEFORE_THE_PLAN = {_LOCK, _LLM_LOG, f".{_PLAN}.tmp", ".DS_Store"}
+_COMPARISON, _SEARCH = "comparison.json", "search.json"
 
-Stored = TypeVar("Stored", Plan, RunRecord, Comparison)
+Stored = TypeVar("Stored", bound=Frozen)
+
+
+def checked(stored: Any, kind: type[Stored], where: object) -> Stored:
+    """What was read from a file or a database, unless it is damaged or of a newer format."""
+    try:
+        if (version := stored["format"]) <= FORMAT:
+            return kind.model_validate(stored)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{where} is damaged, or was written by a newer Tunecourt. Restore it from a copy, or upgrade."
+        ) from error
+    raise InputError(f"{where} has format {version}; this Tunecourt reads up to {FORMAT}. Upgrade Tunecourt.")
+
+
+def _read(file: Path, kind: type[Stored]) -> Stored | None:
+    if not file.is_file():
+        return None
+    try:
+        stored = json.loads(file.read_bytes())
+    except (ValueError, OSError) as error:
+        raise InputError(f"{file} is damaged, or was not written by Tunecourt. Restore it from a copy.") from error
+    return checked(stored, kind, file)
+
+
+class StudyPointer(Frozen):
+    """Beside a study's file: that its trials are written to a database. `storage` holds no password."""
+
+    format: int = FORMAT
+    storage: str
+    study: str
+
+    @staticmethod
+    def beside(study: Path) -> "StudyPointer | None":
+        return _read(study.with_suffix(".json"), StudyPointer)
+
+    def write_beside(self, study: Path) -> None:
+        write_atomically(study.with_suffix(".json"), self.model_dump_json(indent=1))
 
 
 def log_file(exchanges: Sequence[Mapping[str, Any]]) -> dict[str, str]:
@@ -33,9 +71,10 @@ class RunFolder:
     """`plan.json` claims the folder and `record.json` says that the run is finished; all else follows from them."""
 
     path: Path
+    claim: ClassVar[str] = _PLAN
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str]) -> "RunFolder":
+    def at(cls, path: str | os.PathLike[str]) -> Self:
         return cls(Path(path).expanduser())
 
     @property
@@ -43,30 +82,44 @@ class RunFolder:
         return self.path / "study.db"
 
     @property
+    def arms(self) -> Path:
+        """A comparison's studies."""
+        return self.path / "arms"
+
+    @property
     def report(self) -> Path:
         return self.path / "report.html"
 
     def is_foreign(self) -> bool:
         """Whether writing here could overwrite something that no run wrote."""
+        return self.holds_more_than(self.claim, _LOCK, _LLM_LOG) and not (self.path / self.claim).exists()
+
+    def holds_more_than(self, *names: str) -> bool:
+        """Than these files, with their drafts and locks."""
         if not self.path.is_dir():
             return self.path.exists()
-        return not (self.path / _PLAN).exists() and any(p.name not in _BEFORE_THE_PLAN for p in self.path.iterdir())
+        known = tuple(f"{dot}{name}" for name in (*names, "DS_Store") for dot in ("", "."))
+        return not all(file.name.startswith(known) for file in self.path.iterdir())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         if self.is_foreign():
             raise InputError(f"{self.path} exists, and is neither a run nor an empty folder. Choose another --out.")
         with locked(self.path):
-            yield
+            try:
+                yield
+            except KeyboardInterrupt as interrupt:
+                interrupt.add_note(f"Finished trials are kept in {self.path}.")
+                raise
 
     def plan(self) -> Plan | None:
-        return self._read(_PLAN, Plan)
+        return _read(self.path / _PLAN, Plan)
 
     def record(self) -> RunRecord | None:
-        return self._read(_RECORD, RunRecord)
+        return _read(self.path / _RECORD, RunRecord)
 
     def comparison(self) -> Comparison | None:
-        return self._read(_COMPARISON, Comparison)
+        return _read(self.path / _COMPARISON, Comparison)
 
     def finished(self) -> RunRecord:
         if record := self.record():
@@ -110,13 +163,14 @@ class RunFolder:
     def exchanges(self) -> list[dict[str, Any]]:
         return read_lines(self.path / _LLM_LOG)
 
-    def _read(self, name: str, kind: type[Stored]) -> Stored | None:
-        if not (file := self.path / name).is_file():
-            return None
-        try:
-            stored = json.loads(file.read_bytes())
-            if (version := stored["format"]) <= FORMAT:
-                return kind.model_validate(stored)
-        except (ValueError, KeyError, TypeError, OSError) as error:
-            raise InputError(f"{file} is damaged, or was not written by Tunecourt. Restore it from a copy.") from error
-        raise InputError(f"{file} has format {version}; this Tunecourt reads up to {FORMAT}. Upgrade Tunecourt.")
+
+class SearchFolder(RunFolder):
+    """Of a function's search, which has terms in place of a plan."""
+
+    claim = _SEARCH
+
+    def terms(self) -> SearchTerms | None:
+        return _read(self.path / _SEARCH, SearchTerms)
+
+    def write_terms(self, terms: SearchTerms) -> None:
+        write_atomically(self.path / _SEARCH, terms.model_dump_json(indent=1))

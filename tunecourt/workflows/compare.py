@@ -25,6 +25,7 @@ from tunecourt.report.pages import comparison_pages
 from tunecourt.report.progress import Progress
 from tunecourt.workflows.court import open_holdout, versions
 from tunecourt.workflows.opening import Opened, opened
+from tunecourt.workflows.placing import Storage, placed
 from tunecourt.workflows.prompts import showing_prompts
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.searching import run_search, untuned_ranker
@@ -64,6 +65,8 @@ def compare(
     strategy: Any = None,
     repeats: int = 3,
     out: str | os.PathLike[str] | None = None,
+    storage: Storage | None = None,
+    dask: Any = None,
     quiet: bool = False,
     **terms: Any,
 ) -> Compared:
@@ -86,7 +89,8 @@ def compare(
     for each in strategies.values():
         make_strategy(each, Setting())
     seeds = tuple(range(request.contract.seed, request.contract.seed + repeats))
-    with opened(request, f"compare {', '.join(strategies)} over {repeats} seeds", out, progress) as run:
+    purpose = f"compare {', '.join(strategies)} over {repeats} seeds"
+    with placed(request.contract, storage, dask) as placing, opened(request, purpose, out, progress, placing) as run:
         if (record := (folder := run.folder).comparison()) is None:
             folder.write_comparison(record := _compared(run, strategies, seeds, progress))
         folder.write_results(record.projection(), comparison_pages(record))
@@ -104,9 +108,9 @@ def _compared(run: Opened, strategies: dict[str, Any], seeds: tuple[int, ...], p
     for seed in seeds:
         problem = experiment.reseeded(seed)
         for name, (each, arm_plan) in arms.items():
-            study = run.folder.path / "arms" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
+            study = run.folder.arms / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}-{seed}.db"
             title, critic = f"{name}, seed {seed}", client if name == advised else None
-            searches[name].append(run_search(problem, arm_plan, each, study, progress, title, client=critic))
+            searches[name].append(run_search(problem, arm_plan, each, study, progress, title, critic, run.placing))
 
     baseline, untuned = experiment.baseline(), untuned_ranker(experiment.problem, plan.contract)
     rankers = {name: [searched.ranker for searched in repeated] for name, repeated in searches.items()}

@@ -19,6 +19,7 @@ from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.adviser import Adviser, open_client
 from tunecourt.workflows.consulting import Consulted, consult, read_adviser, readings
 from tunecourt.workflows.experiment import Experiment, prepare
+from tunecourt.workflows.placing import Placing
 from tunecourt.workflows.planning import Ground, ground_for, make_plan
 from tunecourt.workflows.request import Request
 
@@ -32,6 +33,7 @@ class Opened:
     folder: RunFolder
     plan: Plan
     adviser: Adviser
+    placing: Placing
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class _Wanted:
         """A plan that differs only by what the user answered on opening it is the same run."""
         tables = self.experiment.tables
         found = [] if self.purpose == plan.purpose else [f"it holds '{plan.purpose}', and this is '{self.purpose}'"]
-        found += _with_answers(self.experiment.contract, plan.answers).differences(plan.contract)
+        contract = _with_answers(self.experiment.contract, plan.answers)
+        if contract.parallel in (None, plan.contract.parallel or 1):  # a cluster may have set it
+            contract = contract.model_copy(update={"parallel": plan.contract.parallel})
+        found += contract.differences(plan.contract)
         for name in dict.fromkeys([*plan.tables, *tables]):
             if name in plan.tables and name in tables:
                 found += tables[name].differences(plan.tables[name], name)
@@ -96,7 +101,12 @@ def _usual_folder(wanted: _Wanted, progress: Progress) -> RunFolder:
 
 @contextmanager
 def opened(
-    request: Request, purpose: str, out: str | os.PathLike[str] | None, progress: Progress, ask: Ask | None = None
+    request: Request,
+    purpose: str,
+    out: str | os.PathLike[str] | None,
+    progress: Progress,
+    placing: Placing,
+    ask: Ask | None = None,
 ) -> Iterator[Opened]:
     """The locked folder and its plan: the stored one if this is the same run, a new one if the folder is free."""
     experiment = prepare(request)
@@ -111,7 +121,8 @@ def opened(
     with folder.locked(), experiment.problem.engine.running():
         if (plan := folder.plan()) is None:
             experiment, plan = fresh or _planned(wanted, ground or ground_for(experiment), adviser, progress, ask)
-            folder.write_plan(plan)
+            contract = plan.contract.model_copy(update={"parallel": placing.parallel(plan.contract, progress)})
+            folder.write_plan(plan := plan.model_copy(update={"contract": contract}))
         elif differences := wanted.differences(plan):
             raise InputError(
                 f"{folder.path} holds a different run: {'; '.join(differences)}. "
@@ -124,7 +135,7 @@ def opened(
                 folder.write_plan(plan := plan.model_copy(update={"contract": moved}))
         folder.write_contract(plan.contract)
         progress.plan(plan)
-        yield Opened(experiment, folder, plan, adviser)
+        yield Opened(experiment, folder, plan, adviser, placing)
 
 
 def _client(contract: Contract, folder: RunFolder) -> Client | None:

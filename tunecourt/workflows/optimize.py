@@ -1,76 +1,46 @@
 """The optimizer on any function."""
 
+import json
 import os
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-import pandas as pd
-
-from tunecourt.core.advice import Advice
+from tunecourt.agent.answers import NoAnswer, Refused
+from tunecourt.agent.client import Client, replayable
+from tunecourt.agent.propose import ask_for_proposal
+from tunecourt.agent.rulings import Bounds
+from tunecourt.agent.written import written_proposal
+from tunecourt.core.advice import ADVICE_FILE
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
-from tunecourt.core.space import Params, SearchSpace
-from tunecourt.core.trial import Ending, Goal, Limit, Step, Trial
+from tunecourt.core.search_terms import SearchTerms
+from tunecourt.core.space import Params
+from tunecourt.core.trial import Step
 from tunecourt.optimizer.course import Course
 from tunecourt.optimizer.driver import drive
+from tunecourt.optimizer.loading import load_botorch
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.optimizer.search import Search
-from tunecourt.optimizer.standings import contenders, pareto_front, why_none_won
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Proposal, Setting
-from tunecourt.optimizer.study import Study
-from tunecourt.workflows.adviser import read_advice
+from tunecourt.report.progress import Pace, Progress
+from tunecourt.store.files import digest
+from tunecourt.store.folder import SearchFolder
+from tunecourt.workflows.adviser import open_client, read_advice
+from tunecourt.workflows.optimized import Optimized
+from tunecourt.workflows.placing import Placing, Storage, placed
 from tunecourt.workflows.request import read_space
-from tunecourt.workflows.steering import advice_on_any_space
-from tunecourt.workflows.tables import trials_table
+from tunecourt.workflows.search_terms import Direction, goal_of, search_terms, tableless_contract
+from tunecourt.workflows.steering import Checkpoints, advice_on_any_space
 
-Direction = Literal["minimize", "maximize"]
-
-
-@dataclass(frozen=True, repr=False)
-class Optimized:
-    """`ended` says why the search stopped: `budget`, `exhausted` or `time-limit`. `advice` holds the rulings."""
-
-    history: tuple[Trial, ...]
-    goal: Goal
-    ended: Ending
-    advice: Advice | None = None
-
-    @property
-    def best(self) -> Trial:
-        """The complete trial with the best value among those that keep the limits."""
-        if not (trials := contenders(self.history, self.goal)):
-            raise InputError(why_none_won(self.history, self.goal))
-        return trials[0]
-
-    @property
-    def best_params(self) -> Params:
-        return self.best.params
-
-    @property
-    def best_value(self) -> float:
-        return self.best.steps[-1].value
-
-    @property
-    def trials(self) -> pd.DataFrame:
-        return trials_table(self.history)
-
-    @property
-    def pareto(self) -> pd.DataFrame:
-        return self.trials.loc[[trial.number for trial in pareto_front(self.history, self.goal)]]
-
-    def __repr__(self) -> str:
-        won = contenders(self.history, self.goal)
-        found = f"best {self.best_value:.6g} at {self.best_params}" if won else why_none_won(self.history, self.goal)
-        for ruling in self.advice.rulings if self.advice else ():
-            found += "" if ruling.accepted else f"; rejected the advice {ruling.subject} ({ruling.reason})"
-        return f"<Optimized: {len(self.history)} trials, ended by {self.ended}; {found}>"
+Function = Callable[[Params], float | Mapping[str, float]]
 
 
 def optimize(
-    function: Callable[[Params], float | Mapping[str, float]],
+    function: Function,
     space: Any,
     *,
     budget: int = 30,
@@ -82,45 +52,142 @@ def optimize(
     limit: Mapping[str, float] | None = None,
     starts: Sequence[Params] = (),
     advice: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    about: str | None = None,
     narrow: Optimized | None = None,
     time_limit: float | str | None = None,
+    trial_timeout: float | str | None = None,
+    parallel: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    storage: Storage | None = None,
+    dask: Any = None,
+    quiet: bool = True,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_calls: int | None = None,
+    llm_tokens: int | None = None,
+    llm_timeout: float | str | None = None,
 ) -> Optimized:
     """Search `space`, a space file or its tables as a dict, with `budget` calls of `function(params)`.
 
     The function returns a number, or a dict of `value` and other measures, which `minimize` trades against the value
     and `limit` caps. An exception or a NaN is a failed trial. `starts` are tried first. `narrow` searches around the
-    best trials of an earlier result. `advice` is a file or dict of written advice, followed while it does well.
+    best trials of an earlier result. Written `advice`, or that of an `llm` that is told what the function is `about`,
+    is followed while it does well.
+
+    With `out`, the trials and a report go to that folder, and the same call again resumes the search.
+    `parallel` calls run in threads; with `trial_timeout` in child processes, and with `dask` on that cluster.
     """
-    if direction not in get_args(Direction):
-        raise InputError(f"direction is 'minimize' or 'maximize', not {direction!r}.")
-    shared = {"budget": budget, "seed": seed, "acquisition": acquisition, "time_limit": time_limit}
-    terms = Contract.from_terms({"target": "value", **shared})
-    legal = read_space(space)
-    region = legal if narrow is None else narrowed(legal, narrow.history, narrow.goal)
-    goal = Goal(
-        maximize=direction == "maximize",
-        also_minimize=(minimize,) if isinstance(minimize, str) else tuple(minimize),
-        limits=tuple(Limit(measure=name, most=most) for name, most in (limit or {}).items()),
+    if not callable(function):
+        raise InputError(
+            f"The first argument is the function to optimize, and the second its space; got {function!r:.60}."
+        )
+    if storage is not None and out is None:
+        raise InputError("storage= needs out=, the folder that names this search's study and guards it.")
+    contract = tableless_contract(
+        budget=budget,
+        seed=seed,
+        acquisition=acquisition,
+        parallel=parallel,
+        time_limit=time_limit,
+        trial_timeout=trial_timeout,
+        llm=llm,
+        llm_url=llm_url,
+        llm_calls=llm_calls,
+        llm_tokens=llm_tokens,
+        llm_timeout=llm_timeout,
     )
-    setting = Setting(terms.budget, terms.seed, goal, terms.acquisition)
-    advised = None if advice is None else advice_on_any_space(read_advice(advice), legal, region, terms.budget)
-    course = Course(region, advised, setting) if advised else None
+    legal, progress = read_space(space), Progress(quiet)
+    region = legal if narrow is None else narrowed(legal, narrow.history, narrow.goal)
+    terms = search_terms(contract, legal, region, goal_of(direction, minimize, limit), strategy, starts)
+    terms = terms.model_copy(update={"adviser": llm}) if advice is None else _with_written(terms, read_advice(advice))
+    folder = None if out is None else SearchFolder.at(out)
+    with placed(contract, storage, dask) as placing, folder.locked() if folder else nullcontext():
+        stored, notes = folder and folder.terms(), list[str]()
+        width = contract.parallel or (stored.parallel if stored else placing.parallel(contract, progress) or 1)
+        terms, contract = terms.model_copy(update={"parallel": width}), contract.model_copy(update={"parallel": width})
+        if stored and (differences := terms.differences(stored)):
+            raise InputError(
+                f"{out} holds a different search: {'; '.join(differences)}. Nothing was changed. Choose another out."
+            )
+        client = _client(contract, folder, is_resumed=bool(stored))
+        terms = stored or (_with_llm(terms, client, about, notes) if client and advice is None else terms)
+        if folder and not stored:
+            folder.write_terms(terms)
+        found = _search(function, terms, strategy, contract, placing, folder, client, progress)
+        found = replace(found, notes=(*notes, *found.notes))
+        if folder:
+            from tunecourt.workflows.study_audit import study_files  # late, like the audit itself
 
-    def objective(params: Params) -> Generator[Step, None, None]:
-        result = function(dict(params))
-        measures = dict(result) if isinstance(result, Mapping) else {"value": result}
-        if measures.get("value") is None:
-            raise InputError(f"The function returned {result!r:.60}. Return a number, or a dict that has 'value'.")
-        yield Step(value=float(measures.pop("value")), measures=measures)
-
-    with closing(Study(None, legal, goal)) as study:
-        first = [_start(params, region) for params in starts]
-        search = Search(study, region, make_strategy(strategy, setting), setting, first, course)
-        ended = drive(search, objective, terms.seconds_allowed)
-    return Optimized(tuple(search.history), goal, ended, advised)
+            folder.write_results(found.result, study_files(found.audit))
+    return found
 
 
-def _start(params: Params, space: SearchSpace) -> Proposal:
-    if objection := space.objection(params):
-        raise InputError(f"The start {params} is not in the space: {objection.rstrip('.')}.")
-    return Proposal({name: space[name].spelling(value) for name, value in params.items()}, "warm-start")
+def _with_written(terms: SearchTerms, written: Mapping[str, Any]) -> SearchTerms:
+    advice = advice_on_any_space(written_proposal(written), ADVICE_FILE, terms.space, terms.region, terms.budget)
+    name = f"written advice {digest(json.dumps(written, sort_keys=True, default=str))[:8]}"
+    return terms.model_copy(update={"adviser": name, "advice": advice})
+
+
+def _client(contract: Contract, folder: SearchFolder | None, is_resumed: bool) -> Client | None:
+    if folder is None:
+        return open_client(contract, lambda entry: None)
+    earlier = folder.exchanges()
+    return open_client(contract, folder.log_exchange, earlier if is_resumed else replayable(earlier))
+
+
+def _with_llm(terms: SearchTerms, client: Client, about: str | None, notes: list[str]) -> SearchTerms:
+    direction = "maximize" if terms.goal.maximize else "minimize"
+    summary = {"objective": "a function", "direction": direction, "budget": terms.budget}
+    try:
+        proposal = ask_for_proposal(client, summary | ({"about": about} if about else {}), terms.space, terms.region)
+    except Refused:
+        raise
+    except NoAnswer as error:
+        notes.append(f"{client.model} gave no advice on the space: {str(error).rstrip('.')}.")
+        return terms
+    advice = advice_on_any_space(proposal, client.model, terms.space, terms.region, terms.budget)
+    return terms.model_copy(update={"advice": advice})
+
+
+def _search(
+    function: Function,
+    terms: SearchTerms,
+    strategy: Any,
+    contract: Contract,
+    placing: Placing,
+    folder: SearchFolder | None,
+    client: Client | None,
+    progress: Progress,
+) -> Optimized:
+    goal = terms.goal
+    setting = Setting(terms.budget, terms.seed, goal, terms.acquisition, parallel=terms.parallel)
+    checkpoints = Checkpoints(client, Bounds(terms.space), goal, terms.budget, progress.note) if client else None
+    course = Course(terms.region, terms.advice, setting, reviser=checkpoints) if terms.advice or checkpoints else None
+    if terms.parallel > 1 and terms.strategy in ("bo", "gp"):
+        load_botorch().result()  # SciPy, in a function that runs meanwhile, trips over a half-imported torch
+    with (
+        placing.study(folder.study if folder else None, terms.space, goal) as study,
+        placing.bench(partial(_evaluate, function), contract) as bench,
+        progress.trials("Optimizing", Pace(contract, goal, "value")) as on_trial,
+    ):
+
+        def objective(params: Params) -> Generator[Step, None, None]:
+            yield from bench.for_a_trial()([params])
+
+        first = [Proposal(params, "warm-start") for params in terms.starts]
+        search = Search(study, terms.region, make_strategy(strategy, setting), setting, first, course)
+        ended = drive(search, objective, contract.seconds_allowed, on_trial)
+    outages = (each.message for each in (checkpoints.findings() if checkpoints else ()) if each.status != "passed")
+    # Advice may have led beyond the region.
+    searched = terms.space if course else terms.region
+    name, path = getattr(function, "__name__", "a function"), folder.path if folder else None
+    return Optimized(tuple(search.history), goal, ended, searched, name, terms.advice, tuple(outages), path)
+
+
+def _evaluate(function: Function, configurations: Sequence[Params]) -> list[Step]:
+    [params] = configurations
+    result = function(dict(params))
+    measures = dict(result) if isinstance(result, Mapping) else {"value": result}
+    if measures.get("value") is None:
+        raise InputError(f"The function returned {result!r:.60}. Return a number, or a dict that has 'value'.")
+    return [Step(value=float(measures.pop("value")), measures=measures)]

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,9 +24,9 @@ from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.standings import why_none_won
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Setting
-from tunecourt.optimizer.study import Study
 from tunecourt.optimizer.winners import blend, soberly_ranked
-from tunecourt.report.progress import Progress
+from tunecourt.report.progress import Pace, Progress
+from tunecourt.workflows.placing import Placing
 from tunecourt.workflows.steering import Checkpoints, course_of, how_far_it_led, searched_space
 
 _PERIODS_OF_INSTABILITY = 12
@@ -53,19 +52,24 @@ def run_search(
     progress: Progress,
     title: str = "Tuning",
     client: Client | None = None,
+    placing: Placing = Placing(),  # noqa: B008
 ) -> Searched:
     """With a `client`, its LLM reads the trials at each checkpoint. Waiting for it is no search time."""
     contract, region, began = plan.contract, plan.regions[-1], time.perf_counter()
     belief = Belief(problem.engine.prior(), problem.traits, plan.experience)
-    setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief)
+    setting = Setting(contract.budget, problem.seed, plan.goal, contract.acquisition, belief, contract.parallel or 1)
     checkpoints = Checkpoints.of(plan, client, progress.note) if client else None
     course = course_of(plan, checkpoints) if plan.advice or checkpoints else None
     footprint = bool(contract.minimize or contract.limit or contract.complexity)
-    objective = CrossValidation(problem, _penalties(problem, contract), footprint)
-    with closing(Study(study_file, plan.space, plan.goal)) as study, progress.trials(title, plan) as on_trial:
+    objective = CrossValidation(problem, _penalties(problem, contract), footprint, setting.parallel)
+    with (
+        placing.study(study_file, plan.space, plan.goal) as study,
+        placing.bench(objective.fit_folds, contract) as bench,
+        progress.trials(title, Pace.of(plan)) as on_trial,
+    ):
         search = Search(study, region, make_strategy(strategy, setting), setting, course=course)
         began -= search.seconds
-        ended = drive(search, objective, contract.seconds_allowed, on_trial)
+        ended = drive(search, lambda params: objective(params, bench.for_a_trial()), contract.seconds_allowed, on_trial)
     objective.release()
 
     if course:

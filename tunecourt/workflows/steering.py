@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from tunecourt.agent.answers import NoAnswer, Refused
 from tunecourt.agent.checkpoint import ask_at_checkpoint, rule_on_checkpoint
 from tunecourt.agent.client import Client
-from tunecourt.agent.propose import ask_for_proposal, rule_on
+from tunecourt.agent.propose import Proposal, ask_for_proposal, rule_on
 from tunecourt.agent.rulings import Bounds
 from tunecourt.agent.written import written_proposal
 from tunecourt.core.advice import ADVICE_FILE, Advice, Revision, Situation, Span
@@ -80,14 +80,14 @@ def _summary(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def advice_on_any_space(written: Mapping[str, Any], legal: SearchSpace, region: SearchSpace, budget: int) -> Advice:
+def advice_on_any_space(proposal: Proposal, name: str, legal: SearchSpace, region: SearchSpace, budget: int) -> Advice:
     """With no engine to say better, what a warm start leaves out goes to the middle of its range."""
 
     def usual(opened: SearchSpace, preferred: Sequence[Span]) -> Params:
         free = SearchSpace(parameters=tuple(p.model_copy(update={"when": {}}) for p in opened.parameters))
         return Box(Cube(free), preferred).nearest({})
 
-    return rule_on(written_proposal(written), ADVICE_FILE, Bounds(legal), region, budget, usual)
+    return rule_on(proposal, name, Bounds(legal), region, budget, usual)
 
 
 @dataclass

@@ -79,11 +79,25 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
     digest = hashlib.sha256(repr((stored.name, found.goal, found.space, found.trials)).encode()).hexdigest()
     path = audit_folder(out, stored.name, digest)
 
+    record = audit_trials(found, stored.name, stored.where, plan, negligible)
+    audited = AuditedStudy(path, record)
+    write_audit(path, digest, {"result.json": json.dumps(audited.result, indent=1), **study_files(record)})
+    return audited
+
+
+def study_files(record: StudyAudit) -> dict[str, str]:
+    """The report and the better space."""
+    return pages(study_document(record)) | ({SPACE_FILE: record.space_text} if record.space_text else {})
+
+
+def audit_trials(
+    found: Translated, name: str, where: str | None, plan: Plan | None = None, negligible: float = 0.0
+) -> StudyAudit:
     scrutiny = _scrutiny(found, plan, negligible) if found.space else None
     message = "Nothing was checked: the study has no finished trial with a parameter."
-    record = StudyAudit(
-        study=stored.name,
-        storage=stored.where,
+    return StudyAudit(
+        study=name,
+        storage=where,
         objectives=found.objectives,
         goal=found.goal,
         notes=found.notes,
@@ -101,10 +115,6 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
         better_space=scrutiny.better_space if scrutiny else None,
         amendments=scrutiny.amendments if scrutiny else (),
     )
-    audited = AuditedStudy(path, record)
-    files = {"result.json": json.dumps(audited.result, indent=1), **pages(study_document(record))}
-    write_audit(path, digest, files | ({SPACE_FILE: record.space_text} if record.space_text else {}))
-    return audited
 
 
 def _scrutiny(found: Translated, plan: Plan | None, negligible: float) -> Scrutiny:

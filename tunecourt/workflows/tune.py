@@ -22,6 +22,7 @@ from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.court import open_holdout, versions
 from tunecourt.workflows.experiment import Experiment
 from tunecourt.workflows.opening import Ask, Opened, opened
+from tunecourt.workflows.placing import Storage, placed
 from tunecourt.workflows.prompts import showing_prompts
 from tunecourt.workflows.request import Table, read_request
 from tunecourt.workflows.run import Run
@@ -34,6 +35,8 @@ def tune(
     data: Table | Contract,
     *,
     out: str | os.PathLike[str] | None = None,
+    storage: Storage | None = None,
+    dask: Any = None,
     no_judge: bool = False,
     quiet: bool = False,
     ask: Ask | None = None,
@@ -44,6 +47,7 @@ def tune(
 
     `data` is a DataFrame, a table's path or a `contract.toml`. `terms` are the contract's: `target` is required.
     The run is written to `out`, by default `runs/TARGET`; the same call again resumes it, or returns it.
+    `storage` is a database URL for its trials, and `dask` a scheduler's address or a Client to run them on.
     `no_judge` leaves the holdout sealed, and a later call without it judges the same champion.
     `trust_model` lets that later call load an H2O model, which could run code.
     `ask(column, finding)` is called for each suspected leak: True keeps the column, and False leaves it out.
@@ -51,7 +55,10 @@ def tune(
     """
     request, progress = read_request(data, terms), Progress(quiet)
     make_strategy(request.strategy, Setting())  # refuses an unknown one before any work
-    with opened(request, "tune", out, progress, ask) as run:
+    with (
+        placed(request.contract, storage, dask) as placing,
+        opened(request, "tune", out, progress, placing, ask) as run,
+    ):
         folder, client = run.folder, run.adviser.client
         record = stored = folder.record()
         ranker = None
@@ -81,7 +88,7 @@ def publish(folder: RunFolder, record: RunRecord) -> None:
 
 def _search(run: Opened, strategy: Any, progress: Progress) -> tuple[RunRecord, Ranker]:
     experiment, plan, folder, client = run.experiment, run.plan, run.folder, run.adviser.client
-    searched = run_search(experiment.problem, plan, strategy, folder.study, progress, client=client)
+    searched = run_search(experiment.problem, plan, strategy, folder.study, progress, "Tuning", client, run.placing)
     folder.write_model(searched.ranker.to_files() | experiment.training.to_files())
     importance = searched.ranker.importance()
     suspicions = weigh_suspicions(plan.advice, importance, experiment.kept)
