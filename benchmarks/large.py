@@ -1,9 +1,11 @@
-"""500,000 x 120 beside Optuna TPE, each a process of its own: `python -m benchmarks.large`."""
+"""500,000 x 120 beside Optuna TPE, each a process of its own: `python -m benchmarks.large [cuda]`."""
 
 import json
 import multiprocessing
 import pickle
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,25 +28,28 @@ def generate() -> None:
     TASK.write_bytes(pickle.dumps(task_of(frame, target="label")))
 
 
-def peer() -> dict[str, Any]:
-    spent = process("benchmarks.peers", [TASK, "Optuna TPE"], WORK)
+def peer(device: str) -> dict[str, Any]:
+    spent = process("benchmarks.peers", [TASK, "Optuna TPE", device], WORK)
     return spent | {"score": json.loads(spent.pop("output"))["score"]}
 
 
-def ours() -> dict[str, Any]:
+def ours(device: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        spent = process("tunecourt", ["tune", TABLE, "--target", "label", "--json"], Path(folder))
+        spent = process("tunecourt", ["tune", TABLE, "--target", "label", "--device", device, "--json"], Path(folder))
     result = json.loads(spent.pop("output"))
     return spent | {"score": result["holdout"]["value"], "search_seconds": result["search_seconds"]}
 
 
-def main() -> None:
+def main(device: str) -> None:
     if not TASK.exists():
         # In a process of its own: a child's peak memory starts from its parent's.
         maker = multiprocessing.get_context("spawn").Process(target=generate)
         maker.start()
         maker.join()
-    results = {"Optuna TPE": remembered("large/peer", peer), "Tunecourt": remembered("large/ours", ours)}
+    results = {
+        name: remembered(f"large/{arm.__name__}-{device}", partial(arm, device))
+        for name, arm in (("Tunecourt", ours), ("Optuna TPE", peer))  # ours first: it refuses a card that is absent
+    }
     rows = [
         (name, f"{r['score']:.4f}", f"{r['seconds']:.0f}", f"{r['cpu_seconds']:.0f}", f"{r['peak_gb']:.2f}")
         for name, r in results.items()
@@ -54,4 +59,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1] if sys.argv[1:] else "cpu")

@@ -1,7 +1,7 @@
 """The peers: plain scripts around native XGBoost, which import nothing of Tunecourt.
 
 Each gets Tunecourt's features, label, folds and default region, matrices built once a fold, early stopping and all
-cores. `python -m benchmarks.peers TASK PEER` runs one on a pickled task, as a process of its own.
+cores. `python -m benchmarks.peers TASK PEER [DEVICE]` runs one on a pickled task, as a process of its own.
 """
 
 import json
@@ -69,11 +69,12 @@ def _blend_search(function: Callable[[dict[str, Any]], float], space: Tables, bu
     tune.run(lambda p: {"score": function(p)}, config, search_alg=search, num_samples=budget, verbose=0, **goal)
 
 
-def tune(peer: str, task: Task, budget: int, seed: int) -> dict[str, float]:
+def tune(peer: str, task: Task, budget: int, seed: int, device: str = "cpu") -> dict[str, float]:
     """Search, fit the best trial on all development rows, and score it on the test rows."""
     began, cpu = time.perf_counter(), time.process_time()
     features, label, folds = task["features"], task["label"], task["folds"]
     loss = {"objective": "binary:logistic" if task["two_valued"] else "reg:squarederror", "seed": seed}
+    loss["device"] = device
 
     def matrix(rows: Any, bins: int, reference: Any = None) -> xgboost.DMatrix:
         typed = {"feature_types": task["types"], "enable_categorical": True}
@@ -110,4 +111,4 @@ def tune(peer: str, task: Task, budget: int, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(tune(sys.argv[2], pickle.loads(Path(sys.argv[1]).read_bytes()), budget=30, seed=0)))
+    print(json.dumps(tune(sys.argv[2], pickle.loads(Path(sys.argv[1]).read_bytes()), 30, 0, *sys.argv[3:])))

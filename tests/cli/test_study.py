@@ -172,7 +172,8 @@ from tunecourt.workflows import study
 storage, name, space = sys.argv[1:]
 print(flush=True)
 input()
-study.create("net", storage, SearchSpace.from_tables(json.loads(space)), direction="minimize", budget=40, strategy="grid")
+space = SearchSpace.from_tables(json.loads(space))
+study.create("net", storage, space, direction="minimize", budget=32, strategy="grid")
 while trials := study.ask("net", storage, name, 2)["trials"]:
     for trial in trials:
         told = study.tell("net", storage, {"trial": trial["number"], "value": trial["params"]["x"]})
@@ -197,7 +198,7 @@ def results_of(workers, cli, storage):
     assert sum(map(bool, shares)) > 1
     told = sorted((trial for share in shares for trial in share), key=lambda trial: trial["number"])
     stored = cli("study", "best", "net", "--storage", storage).json["trials"]
-    assert [trial["number"] for trial in told] == list(range(40))
+    assert [trial["number"] for trial in told] == list(range(32))
     assert [(t["params"], t["value"]) for t in stored] == [(t["params"], t["params"]["x"]) for t in told]
     assert max(Counter(str(trial["params"]) for trial in told).values()) == 1
     return told

@@ -63,9 +63,7 @@ class _Wanted:
                 )
         flags = dict.fromkeys([*plan.readings, *self.readings])
         found += [f"{flag} says something else" for flag in flags if plan.readings.get(flag) != self.readings.get(flag)]
-        if not found and plan.features != tuple(c.name for c in self.answered(plan.answers).problem.schema.columns):
-            found.append("the features, or their order, differ")
-        return found
+        return found or _other_reading(self.answered(plan.answers), plan)
 
     def answered(self, answers: Mapping[str, bool]) -> Experiment:
         contract = _with_answers(self.request.contract, answers)
@@ -74,6 +72,14 @@ class _Wanted:
         if (key := contract.digest()) not in self._prepared:
             self._prepared[key] = prepare(replace(self.request, contract=contract))
         return self._prepared[key]
+
+
+def _other_reading(experiment: Experiment, plan: Plan) -> list[str]:
+    """Another version may read the same table otherwise, and a resumed run must never get another holdout."""
+    if (experiment.target, experiment.split) != (plan.target, plan.split):
+        return ["the target or the split now reads otherwise"]
+    features = tuple(column.name for column in experiment.problem.schema.columns)
+    return ["the features, or their order, differ"] * (features != plan.features)
 
 
 def _with_answers(contract: Contract, answers: Mapping[str, bool]) -> Contract:
