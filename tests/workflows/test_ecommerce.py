@@ -12,6 +12,7 @@ from tests.tables import ROOT, audit, experiment, finding, tune
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Member
 from tunecourt.data.generated import orders
+from tunecourt.data.schema import encode
 from tunecourt.models.engine import engine_named
 from tunecourt.models.ranker import Ranker, Recipe
 from tunecourt.workflows.refit import refit
@@ -104,7 +105,7 @@ def test_a_model_stored_as_one_regression_of_the_effect_still_loads():
     recipe = Recipe(inputs=problem.schema, predicts="effect").model_dump_json(exclude_defaults=True)
     ranker = Ranker.from_files({"ranker.json": recipe.encode(), "xgboost-0.ubj": model.parts[0].to_bytes()})
     assert type(ranker.recipe.reader()) is type(engine_named("xgboost"))
-    assert np.corrcoef(ranker.rank(frame)["score"], truth)[0, 1] > 0.9
+    assert np.corrcoef(ranker.predict(encode(frame, problem.schema)), truth)[0, 1] > 0.9
 
 
 def test_the_walk_through_earns_each_claim_in_turn(cli):

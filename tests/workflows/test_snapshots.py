@@ -104,3 +104,12 @@ def test_an_entity_name_that_a_text_file_would_respell_needs_parquet(orders):
     with pytest.raises(tunecourt.InputError, match="apostrophe"):
         tunecourt.snapshots(log, entity="@id", time="date", out="table.csv")
     assert tunecourt.snapshots(log, entity="@id", time="date", out="table.parquet").contract.entity == "@id"
+
+
+def test_the_reading_options_settle_a_doubtful_log(cli):
+    Path("orders.csv").write_text("customer;date;total\n007;01/02/2024;1,500\n007;03/02/2024;2,250\n")
+    command = (*COMMAND, "--as-of=2024-02-04", "--out=next.csv")
+    assert "--dates" in cli(*command).err
+    assert cli(*command, "--dates=day-first", "--decimal=comma").status == 0
+    [row] = pd.read_csv("next.csv", dtype="str").to_dict("records")
+    assert (row["customer"], row["recency_days"], row["spend_total"]) == ("007", "1", "3.75")

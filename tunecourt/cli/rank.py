@@ -1,11 +1,17 @@
 """`tunecourt rank`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tunecourt.cli.flags import given, with_terms
 from tunecourt.cli.options import AsJson, RunPath, TrustModel, print_result
+from tunecourt.core.contract import READING_TERMS
+from tunecourt.core.text import some
+
+if TYPE_CHECKING:
+    from tunecourt.workflows.ranking import Written
 
 
 def rank(
@@ -15,15 +21,36 @@ def rank(
     carry: Annotated[list[str] | None, typer.Option(metavar="COL", help="Copy a column along. Repeats.")] = None,
     top: Annotated[str | None, typer.Option(metavar="K", help="Mark the top 500, or 10%, as selected.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add each row's three main reasons.")] = False,
+    bom: Annotated[bool, typer.Option("--bom", help="Mark a .csv as UTF-8, so that Excel shows accents.")] = False,
     trust_model: TrustModel = False,
     as_json: AsJson = False,
+    **reading: Any,
 ) -> None:
-    """Score and rank new rows with a run's model."""
+    """Score and rank new rows with a run's model.
+
+    Example: tunecourt rank runs/churn new.csv --out ranked.csv
+
+    Example: tunecourt rank runs/churn new.csv --carry phone --top 500 --explain --out calls.csv
+    """
     from tunecourt.workflows.run import load, rank_to_file
 
     loaded = load(run, trust_model)
-    rows = len(rank_to_file(loaded, data, out, carry or (), top, explain))
+    written = rank_to_file(loaded, data, out, carry or (), top, explain, bom, **given(reading))
     model = "a refit" if loaded.record.refit_rows else "the judged model" if loaded.verdict else "an unjudged model"
-    line = f"Ranked {rows:,} rows with {model}{f' (verdict: {loaded.verdict})' if loaded.verdict else ''} into {out}."
-    result = {"format": loaded.record.format, "rows": rows, "out": str(out), "model": model}
-    print_result(as_json, result, lambda terminal: [terminal.plain(line)])
+    verdict = f" (verdict: {loaded.verdict})" if loaded.verdict else ""
+    lines = [
+        f"Ranked {written.rows:,} row{'s' * (written.rows != 1)} with {model}{verdict} into {out}.",
+        *_notes(written),
+    ]
+    result = {"format": loaded.record.format, "rows": written.rows, "out": str(out), "model": model}
+    print_result(as_json, result | {"unseen": written.unseen}, lambda terminal: map(terminal.plain, lines))
+
+
+with_terms(rank, READING_TERMS)
+
+
+def _notes(written: "Written") -> list[str]:
+    counts = [f"{name} ({count:,})" for name, count in sorted(written.unseen.items(), key=lambda item: -item[1])]
+    unseen = f"Rows with a category that training never saw, which counts as missing: {some(counts)}."
+    excel = "Some of its text is not ASCII. If it is for Excel, add --bom."
+    return [unseen] * bool(counts) + [excel] * written.needs_bom

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tunecourt
+from tunecourt.cli.flags import given, with_terms
 from tunecourt.cli.options import AsJson, print_result, running
+from tunecourt.core.contract import READING_TERMS
 
 if TYPE_CHECKING:
     from tunecourt.workflows.snapshots import Snapshots
@@ -32,13 +34,22 @@ def snapshots(
     end: Annotated[str | None, _option("Dates", "DATE", "The log is complete only before this date.")] = None,
     as_of: Annotated[str | None, _option("Dates", "DATE", "Only this date, with no labels: rows to rank.")] = None,
     as_json: AsJson = False,
+    **reading: Any,
 ) -> None:
-    """Turn a transaction log into an as-of table, and write the contract to tune on it."""
+    """Turn a transaction log into an as-of table, and write the contract to tune on it.
+
+    Example: tunecourt snapshots orders.csv --entity customer --time date --amount total --out table.csv
+
+    Example: tunecourt snapshots orders.csv --entity customer --time date --as-of 2025-01-01 --out next.csv
+    """
     dates = {"every": every, "start": start, "end": end, "as_of": as_of}
     made = tunecourt.snapshots(
-        log, entity=entity, time=time, amount=amount, horizon=horizon, label=label, out=out, **dates
+        log, entity=entity, time=time, amount=amount, horizon=horizon, label=label, out=out, **dates, **given(reading)
     )
     print_result(as_json, made.result, lambda terminal: map(terminal.plain, _summary(made)))
+
+
+with_terms(snapshots, READING_TERMS)
 
 
 def _summary(made: "Snapshots") -> list[str]:

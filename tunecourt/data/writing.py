@@ -1,6 +1,7 @@
 """Write a table whole or not at all."""
 
 import codecs
+import io
 import os
 import shutil
 import uuid
@@ -15,7 +16,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet as pq
 
 from tunecourt.core.errors import InputError
 from tunecourt.data.ahead import map_ahead
@@ -24,7 +24,7 @@ from tunecourt.data.cells import text_of
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^([\t\r\n]|[\s\pZ]*[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}])"  # the full-width signs too
 _NUMBER = r"^ *[-+]([.,]?\d[\d.,]*([eE][-+]?\d+)?%?)? *$"  # or a sign alone
-_CELLS_AT_A_TIME = 1 << 19
+_ROWS_AT_A_TIME = 1 << 15
 _MOST_THREADS = 4
 _PLAINER_TIMES = (pa.date32(), pa.timestamp("s"))
 
@@ -61,36 +61,41 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Without its index."""
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
     if is_text(path):
-        table = pa.table([column.cast(plainest_time([column])) for column in table.columns], table.column_names)
+        table = pa.table([each.cast(plainest_time(each.type, [each])) for each in table.columns], table.column_names)
     write_batches([table], path)
 
 
-def plainest_time(parts: Iterable[pa.Array]) -> pa.DataType:
-    """The type in which a column's times are written: without the hours or fractions that none of them has."""
-    kinds = list(_PLAINER_TIMES)
+def plainest_time(kind: pa.DataType, parts: Iterable[pa.Array]) -> pa.DataType:
+    """For a column of times, the type without the hours or fractions that none of them has; for another, its own."""
+    if not pa.types.is_timestamp(kind) or kind.tz:
+        return kind
+    plainer = list(_PLAINER_TIMES)
     for part in parts:
-        if not pa.types.is_timestamp(part.type) or part.type.tz:
-            return part.type
-        kinds = [kind for kind in kinds if part.cast(kind, safe=False).cast(part.type).equals(part)]
-    return kinds[0] if kinds else part.type
+        plainer = [each for each in plainer if part.cast(each, safe=False).cast(kind).equals(part)]
+    return plainer[0] if plainer else kind
 
 
-def write_batches(batches: Iterable[pa.Table], path: Path, bom: bool = False) -> None:
-    """One or more batches of one schema as CSV, TSV (both UTF-8) or Parquet, by the path's suffix."""
+def write_batches(batches: Iterable[pa.Table], path: Path, bom: bool = False) -> bool:
+    """One or more batches of one schema as CSV, TSV (both UTF-8) or Parquet, by the path's suffix.
+
+    Returns whether it is text that goes beyond ASCII.
+    """
     check_out(path)
-    first = next(batches := iter(batches))
+    first, beyond_ascii = next(batches := iter(batches)), False
     with writing_beside(path), _replacing(path.resolve()) as file:
-        if not is_text(path):
+        if is_text(path):
+            header = pa.table({name: [name] for name in first.column_names})
+            file.write(codecs.BOM_UTF8 * bom)
+            for lines in _text(chain([header, first], batches), _SEPARATORS[path.suffix.lower()]):
+                file.write(lines)
+                beyond_ascii |= not lines.isascii()
+        else:
+            import pyarrow.parquet as pq  # late: it is slow to load
+
             with pq.ParquetWriter(file, first.schema) as writer:
                 for batch in chain([first], batches):
                     writer.write_table(batch)
-            return
-        header = pa.table({name: [name] for name in first.column_names})
-        step = _CELLS_AT_A_TIME // first.num_columns + 1
-        parts = (b.slice(start, step) for b in chain([header, first], batches) for start in range(0, len(b), step))
-        lines = partial(_lines, separator=_SEPARATORS[path.suffix.lower()])
-        file.write(codecs.BOM_UTF8 * bom)
-        file.writelines(map_ahead(lines, parts, min(pa.cpu_count(), _MOST_THREADS)))
+    return beyond_ascii
 
 
 @contextmanager
@@ -109,7 +114,14 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def _lines(table: pa.Table, separator: str) -> pa.Buffer:
+def _text(batches: Iterable[pa.Table], separator: str) -> Iterator[bytes]:
+    parts = (
+        batch.slice(start, _ROWS_AT_A_TIME) for batch in batches for start in range(0, len(batch), _ROWS_AT_A_TIME)
+    )
+    return map_ahead(partial(_lines, separator=separator), parts, min(pa.cpu_count(), _MOST_THREADS))
+
+
+def _lines(table: pa.Table, separator: str) -> bytes:
     columns = [_cells(column) for column in table.columns]
     # Arrow's "needed" quotes all text, which `cut` and `awk` would keep.
     texts = (column for column in columns if column.type == pa.large_string())
@@ -117,7 +129,7 @@ def _lines(table: pa.Table, separator: str) -> pa.Buffer:
     options = pyarrow.csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none", batch_size=1 << 13
     )
-    pyarrow.csv.write_csv(pa.table(columns, table.column_names), lines := pa.BufferOutputStream(), options)
+    pyarrow.csv.write_csv(pa.table(columns, table.column_names), lines := io.BytesIO(), options)
     return lines.getvalue()
 
 

@@ -2,33 +2,60 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from tunecourt.data.schema import encode
-from tunecourt.data.values import blank_out, to_labels
+from tunecourt.core.schema import Column
+from tunecourt.data.categories import category_codes
+from tunecourt.data.values import to_labels
 from tunecourt.models.ranker import Ranker
 
 REASONS = tuple(f"reason_{number}" for number in (1, 2, 3))
-_LONGEST_VALUE = 40
+_LONGEST_VALUE, _DIGITS = 40, 3
 
 
-def pulls(ranker: Ranker, frame: pd.DataFrame) -> pd.DataFrame:
-    """By source column, what it adds to each row's prediction against a typical row; in log-odds for a probability."""
-    schema = ranker.recipe.inputs
-    features = encode(frame, schema)
-    by_feature = np.mean([model.contributions(features) for model in ranker.models], axis=0)
-    starts = np.cumsum([0, *(len(column.features) for column in schema.columns)])[:-1]
-    return pd.DataFrame(np.add.reduceat(by_feature, starts, axis=1), columns=[c.name for c in schema.columns])
+def pulls(ranker: Ranker, features: np.ndarray) -> np.ndarray:
+    """Rows x source columns: what each adds to the prediction against a typical row; in log-odds for a probability."""
+    by_feature = sum(model.contributions(features) for model in ranker.models) / len(ranker.models)
+    starts = np.cumsum([0, *(len(column.features) for column in ranker.recipe.inputs.columns)])[:-1]
+    return np.add.reduceat(by_feature, starts, axis=1)
 
 
-def reasons(ranker: Ranker, frame: pd.DataFrame) -> pd.DataFrame:
+def reasons(ranker: Ranker, rows: pd.DataFrame, features: np.ndarray) -> dict[str, pd.Series]:
     """The three columns that move each row most, as `tenure = 3 (+0.42)`. One that moves it not at all is no reason."""
-    codes = {name: values for name, values in ranker.recipe.missing.items() if name in frame.columns}
-    by_column = pulls(ranker, frame := blank_out(frame, codes))
-    strongest = np.argsort(-by_column.abs().to_numpy(), axis=1, kind="stable")[:, : len(REASONS)]
-    texts = np.full((len(frame), len(REASONS)), "", dtype=object)
-    for index, name in enumerate(by_column.columns):
-        rows, places = np.nonzero((strongest == index) & (by_column[name].to_numpy() != 0)[:, None])
-        values = to_labels(frame[name].iloc[rows]).fillna("(missing)").str.slice(0, _LONGEST_VALUE).tolist()
-        amounts = by_column[name].to_numpy()[rows].tolist()
-        texts[rows, places] = [f"{name} = {value} ({pull:+.3g})" for value, pull in zip(values, amounts, strict=True)]
-    return pd.DataFrame(texts, columns=REASONS, dtype="str")
+    columns = ranker.recipe.inputs.columns
+    strongest, amounts = _strongest(pulls(ranker, features) if len(rows) else np.zeros((0, len(columns))))
+    # Each column is spelled once, for the rows that name it; `slots` says where a reason's words went.
+    words, slots, filled = [pa.array([""], pa.large_string())], np.zeros(strongest.shape, dtype=np.intp), 1
+    for index, column in enumerate(columns):
+        if (named := np.nonzero((strongest == index) & (amounts != 0)))[0].size:
+            words.append(_reasons_of(column, rows[column.name].iloc[named[1]], amounts[named]))
+            slots[named] = np.arange(filled, filled := filled + len(named[1]))
+    texts = pa.concat_arrays(words)
+    return {name: pd.Series(texts.take(at), rows.index, "str") for name, at in zip(REASONS, slots, strict=True)}
+
+
+def _strongest(by_column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Reasons x rows: the column, and its pull."""
+    sizes, rows, found = np.abs(by_column), np.arange(len(by_column)), []
+    for _ in REASONS:
+        column = sizes.argmax(axis=1)
+        found.append((column, np.copysign(sizes[rows, column], by_column[rows, column])))
+        sizes[rows, column] = 0
+    columns, amounts = zip(*found, strict=True)
+    return np.array(columns), np.array(amounts)
+
+
+def _reasons_of(column: Column, values: pd.Series, amounts: np.ndarray) -> pa.Array:
+    if column.kind == "category":
+        labels = category_codes(values, column)[0]
+        codes, texts = labels.codes, labels.texts
+    else:
+        codes, texts = pd.factorize(to_labels(values))
+    starts = f"{column.name} = " + pd.Series([*texts.str.slice(0, _LONGEST_VALUE), "(missing)"], dtype="str")
+    # Rounded first, so that few need formatting.
+    unit = 10 ** (np.floor(np.log10(np.abs(amounts))) + 1 - _DIGITS)
+    places, rounded = pd.factorize(np.rint(amounts / unit) * unit)
+    ends = pa.array([f"({pull:+.{_DIGITS}g})" for pull in rounded.tolist()], pa.large_string())
+    space = pa.scalar(" ", pa.large_string())
+    return pc.binary_join_element_wise(pa.array(starts).take(codes % len(starts)), ends.take(places), space)

@@ -1,6 +1,6 @@
-"""The Ranker: fitted models, the rule that combines them, and how new rows are read for them."""
+"""The Ranker: fitted models, and the rule that combines them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +10,11 @@ from tunecourt.core.frozen import Frozen
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.schema import Schema
 from tunecourt.data.roles import money
-from tunecourt.data.schema import encode
-from tunecourt.data.values import blank_out, require_columns
-from tunecourt.metrics.metric import top_share
 from tunecourt.models.engine import Engine, Model, engine_named
 from tunecourt.models.learner import PRICEABLE, Predicts, expected_profit
 from tunecourt.models.uplift import Uplift
 
 _RECIPE_FILE, _MARGIN_FILE = "ranker.json", "margin.ubj"
-_OUTPUTS = ("score", "rank", "probability", "expected_profit", "selected")
 
 
 def column_shares(schema: Schema, models: Sequence[Model]) -> dict[str, float]:
@@ -48,6 +44,11 @@ class Recipe(Frozen):
     """Whether each model is an uplift learner's, with the engine's models as its parts."""
     predicts_margin: bool = False
 
+    @property
+    def amounts(self) -> list[str]:
+        """The columns that price a row."""
+        return [each for each in (None if self.predicts_margin else self.margin, self.cost) if isinstance(each, str)]
+
     def reader(self) -> Engine:
         return Uplift(engine_named(self.engine)) if self.composite else engine_named(self.engine)
 
@@ -76,32 +77,23 @@ class Ranker:
     def importance(self) -> dict[str, float]:
         return column_shares(self.recipe.inputs, self.models)
 
-    def rank(self, frame: pd.DataFrame, carry: Sequence[str] = (), top: str | None = None) -> pd.DataFrame:
-        """The rows in their order. Rank 1 is the highest score; of equal scores, the earlier row ranks first."""
-        recipe = self.recipe
-        read_margin = None if recipe.predicts_margin else recipe.margin
-        amounts = [amount for amount in (read_margin, recipe.cost) if isinstance(amount, str)]
-        needed = [*(column.name for column in recipe.inputs.columns), *carry, *(amounts if recipe.by_profit else ())]
-        require_columns(frame, dict.fromkeys(needed))
-        share = None if top is None else top_share(top, len(frame), "--top")
-        carried = dict.fromkeys([*([recipe.entity] if recipe.entity in frame.columns else []), *carry])
-        ranked = frame[list(carried)].rename(columns={name: f"{name}_input" for name in _OUTPUTS})
+    def amounts(self, columns: Collection[str]) -> list[str]:
+        """The margin and cost columns to read from a table with these columns. Only a score by profit needs them."""
+        named = self.recipe.amounts
+        return named if self.recipe.by_profit or set(named) <= set(columns) else []
 
-        frame = blank_out(frame, {name: codes for name, codes in recipe.missing.items() if name in frame.columns})
-        prediction = self.predict(features := encode(frame, recipe.inputs))
+    def outputs(self, rows: pd.DataFrame, features: np.ndarray) -> dict[str, np.ndarray]:
+        """`score`, and where they apply `probability` and `expected_profit`."""
+        recipe = self.recipe
         priced = (recipe.margin, recipe.cost) != (None, None) and recipe.predicts in PRICEABLE
-        priced = priced and set(amounts) <= set(frame.columns)
-        margin, cost = (money(frame, read_margin), money(frame, recipe.cost)) if priced else (None, None)
-        margin = self.known_margin(features, margin)
-        ranked["score"] = self.score(prediction, margin, cost)
-        ranked["rank"] = ranked["score"].rank(ascending=False, method="first").astype(int)
-        if recipe.predicts == "probability":
-            ranked["probability"] = prediction
+        priced = priced and set(recipe.amounts) <= set(rows.columns)
+        prediction, margin, cost = self.predict(features), None, None
         if priced:
-            ranked["expected_profit"] = expected_profit(prediction, margin, cost)
-        if share is not None:
-            ranked["selected"] = ranked["rank"] <= max(1, round(share * len(frame)))
-        return ranked
+            margin = self.known_margin(features, None if recipe.predicts_margin else money(rows, recipe.margin))
+            cost = money(rows, recipe.cost)
+        outputs = {"score": self.score(prediction, margin, cost)}
+        outputs |= {"probability": prediction} if recipe.predicts == "probability" else {}
+        return outputs | ({"expected_profit": expected_profit(prediction, margin, cost)} if priced else {})
 
     def to_files(self) -> dict[str, bytes]:
         engine = self.recipe.reader()

@@ -15,16 +15,15 @@ from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
+from tunecourt.core.schema import Reading
 from tunecourt.core.space import Params
 from tunecourt.core.verdict import Estimate
-from tunecourt.data.reading import read_table
-from tunecourt.data.writing import check_out, write_table
+from tunecourt.data.reading import Table
+from tunecourt.data.writing import check_out
 from tunecourt.models.engine import engine_named
-from tunecourt.models.explaining import REASONS, reasons
 from tunecourt.models.ranker import Ranker
-from tunecourt.report.html import framed
 from tunecourt.store.folder import RunFolder
-from tunecourt.workflows.request import Table
+from tunecourt.workflows.ranking import Ranking, Written
 from tunecourt.workflows.tables import trials_table
 
 if TYPE_CHECKING:
@@ -99,22 +98,21 @@ class Run:
         return engine_named(self.contract.engine).running()
 
     def rank(
-        self, data: Table, carry: str | Sequence[str] = (), top: int | str | None = None, explain: bool = False
+        self,
+        data: Table,
+        carry: str | Sequence[str] = (),
+        top: int | str | None = None,
+        explain: bool = False,
+        **reading: Any,
     ) -> pd.DataFrame:
         """`score` and `rank` for each row, in the rows' order and with a DataFrame's index.
 
         The entity and `carry` columns come along. `top`, a count or a share such as "10%", adds `selected`.
-        `explain` adds each row's three main reasons.
+        `explain` adds each row's three main reasons. `reading` takes the reading options, such as `sheet`.
+        The result's `attrs["unseen"]` counts, by column, the rows with a category that training never saw.
         """
-        frame = read_table(Path(data) if isinstance(data, os.PathLike) else data)
         with self.running():
-            ranked = self.ranker.rank(
-                frame, [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
-            )
-            if explain:
-                ranked = ranked.rename(columns={name: f"{name}_input" for name in REASONS}).join(
-                    reasons(self.ranker, frame)
-                )
+            ranked = _ranking(self, data, carry, top, explain, reading).frame()
         return ranked.set_axis(data.index) if isinstance(data, pd.DataFrame) else ranked
 
     def __repr__(self) -> str:
@@ -122,6 +120,8 @@ class Run:
         return f"<Run {self.path}: {found}>"
 
     def _repr_html_(self) -> str:
+        from tunecourt.report.html import framed  # late, since ranking needs no report
+
         return framed(RunFolder(self.path).report.read_text(encoding="utf-8"))
 
 
@@ -131,11 +131,19 @@ def load(path: str | os.PathLike[str], trust_model: bool = False) -> Run:
     return Run(folder.path, folder.finished(), trust_model)
 
 
-def rank_to_file(run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None, explain: bool) -> pd.DataFrame:
-    check_out(out)
-    tables = (data, run.contract.data, run.contract.holdout)
-    if out.exists() and any(table and Path(table).exists() and out.samefile(table) for table in tables):
+def _ranking(
+    run: Run, data: Table, carry: str | Sequence[str], top: int | str | None, explain: bool, reading: dict[str, Any]
+) -> Ranking:
+    columns, k = [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
+    return Ranking(run.ranker, data, Reading.from_terms(reading), columns, k, explain)
+
+
+def rank_to_file(
+    run: Run, data: Path, out: Path, carry: Sequence[str], top: str | None, explain: bool, bom: bool, **reading: Any
+) -> Written:
+    check_out(out := out.expanduser())
+    tables = (Path(table).expanduser() for table in (data, run.contract.data, run.contract.holdout) if table)
+    if out.exists() and any(table.exists() and out.samefile(table) for table in tables):
         raise InputError(f"--out {out} is a table that the ranking or its run comes from. Choose another name.")
-    ranked = run.rank(data, carry, top, explain)
-    write_table(ranked, out)
-    return ranked
+    with run.running():
+        return _ranking(run, data, carry, top, explain, reading).write(out, bom)

@@ -13,14 +13,13 @@ import pandas as pd
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.record import FORMAT
+from tunecourt.core.schema import Reading
 from tunecourt.data import schedule
-from tunecourt.data.reading import read_table
+from tunecourt.data.reading import Table, open_table
 from tunecourt.data.roles import time_columns
 from tunecourt.data.snapshots import PURCHASE, SPEND, TIME, named, recency_name, snapshot_table
 from tunecourt.data.transactions import Transactions, read_transactions
-from tunecourt.data.values import require_columns
 from tunecourt.data.writing import write_table
-from tunecourt.workflows.request import Table
 from tunecourt.workflows.snapshot_files import check_destination, save_labelled
 
 Moment: TypeAlias = str | float | dt.date | np.datetime64
@@ -78,12 +77,14 @@ def snapshots(
     label: str = "purchase",
     as_of: Moment | None = None,
     out: str | os.PathLike[str] | None = None,
+    **reading: Any,
 ) -> Snapshots:
     """Each entity's recency, frequency and amounts before each date, and what it bought in the `horizon` from it on.
 
     Dates are `every` apart (default: one horizon; or "month"), from `start`, while a horizon fits before `end` or the
     log's own. `label`, "purchase" or "spend", is the contract's target. With `as_of` there is that one date and no
-    label. With `out` the table is written there, and its contract beside it.
+    label. With `out` the table is written there, and its contract beside it. `reading` takes the log's reading
+    options, such as `dates`.
     """
     if label not in _LABELS:
         raise InputError(f"There is no --label {label!r}. {suggest(label, _LABELS)}")
@@ -93,7 +94,7 @@ def snapshots(
     if path:
         check_destination(path, log, labelled)
     asked = Contract.from_terms({"target": _LABELS[label], "entity": entity, "time": time, "horizon": horizon})
-    transactions, notes = _read(log, asked, amount)
+    transactions, notes = _read(log, Reading.from_terms(reading), asked, amount)
     span = transactions.clock.span("--horizon", str(horizon))
     if labelled:
         moments = schedule.labelled_moments(transactions, span, str(horizon if every is None else every), start, end)
@@ -123,14 +124,14 @@ def snapshots(
     return replace(made, contract=contract, contract_path=contract_path, notes=(*made.notes, *kept))
 
 
-def _read(log: Table, asked: Contract, amount: str | None) -> tuple[Transactions, list[str]]:
-    frame = read_table(Path(log) if isinstance(log, os.PathLike) else log)
-    entity, time = str(asked.entity), time_columns(asked, frame)
+def _read(log: Table, reading: Reading, asked: Contract, amount: str | None) -> tuple[Transactions, list[str]]:
+    table = open_table(log, reading)
+    entity, time = str(asked.entity), time_columns(asked, pd.DataFrame(columns=table.columns))
     amount = None if amount is None else str(amount)
-    require_columns(frame, columns := [entity, *time, *([] if amount is None else [amount])])
+    columns = [entity, *time, *([] if amount is None else [amount])]
     if len(columns) > len(set(columns)):
         raise InputError(f"{max(columns, key=columns.count)!r} is named twice. Give each role a column of its own.")
-    return read_transactions(frame, entity, time, amount)
+    return read_transactions(table.read(columns), entity, time, amount)
 
 
 def _contract(asked: Contract, made: Snapshots, log: Transactions) -> Contract:
