@@ -178,6 +178,6 @@ def _informativeness(surrogate: Surrogate, noise: float) -> Worth:
 def _within_limit(cube: Cube, seen: np.ndarray, values: np.ndarray, most: float) -> Worth:
     """The log chance that a measure stays within its limit."""
     room = -_compressed(np.append(values, most))
-    room = (room - room[:-1].mean()) / (room[:-1].std() or 1)
+    room = (room - room[:-1].mean()) / (room[:-1].std() if np.ptp(room[:-1]) else 1)
     surrogate = fitted(cube, seen, room[:-1])
     return _evaluated(analytic.LogProbabilityOfImprovement(surrogate.model, float(room[-1])), surrogate)

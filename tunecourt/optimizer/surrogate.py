@@ -66,7 +66,8 @@ class Surrogate:
 
 
 def standardized(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / (values.std() or 1)
+    """Equal values can have a deviation of 1e-17, so their range decides."""
+    return (values - values.mean()) / values.std() if np.ptp(values) else np.zeros(len(values))
 
 
 def soften_tail(values: np.ndarray, start: float, scale: float) -> np.ndarray:
