@@ -9,7 +9,7 @@ demo: .venv/with-core
 	$(BIN)/tunecourt demo
 
 test: .venv/with-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .
@@ -28,6 +28,14 @@ bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.ebm $(TABLES)/eph_hogar_T422.txt
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.snapshots
+	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.rank
+	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.searchcv
+	$(BIN)/python -m benchmarks.sampler
+	$(BIN)/python -m benchmarks.workers
+	$(BIN)/python -m benchmarks.cluster
+	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks.commands $(TABLES)
 
@@ -38,7 +46,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 EXTRAS_dev := [dev,smac,h2o,dask,postgres,dashboard]
-EXTRAS_bench := [bench]
+EXTRAS_bench := [bench,dask]
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(EXTRAS_$*)'

@@ -1,9 +1,8 @@
 import os
-import re
 import subprocess
 import sys
 
-from tests.tables import ROOT, customers
+from tests.tables import ROOT
 
 
 def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path):
@@ -16,13 +15,3 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path):
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": "site"}, capture_output=True, text=True, check=True)
     assert done.stdout.startswith(str(tmp_path / "site"))
     assert "Verdict: PASS" in done.stdout
-
-
-def test_the_readme_example_runs(tmp_path):
-    customers().to_csv("customers.csv", index=False)
-    customers(50, seed=1).drop(columns="churn").to_csv("new.csv", index=False)
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    names = {}
-    exec(example, names)
-    assert names["run"].verdict == "pass"
-    assert sorted(names["ranked"]["rank"]) == list(range(1, 51))

@@ -35,6 +35,7 @@ from tunecourt.cli.questions import on_a_terminal
 from tunecourt.cli.rank import rank
 from tunecourt.cli.review import review
 from tunecourt.cli.snapshots import snapshots
+from tunecourt.core.contract import READING_TERMS
 from tunecourt.core.errors import InputError
 from tunecourt.core.text import printable
 
@@ -147,12 +148,12 @@ def compare(
 app.command()(rank)
 
 
-@app.command()
-def refit(
+def _refit(
     run: RunPath,
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Default: the run's own tables.")] = None,
     out: Annotated[Path | None, running(help="The folder to write. Default: RUN/refit.", metavar="DIR")] = None,
     as_json: AsJson = False,
+    **terms: Any,
 ) -> None:
     """Train the judged configuration on all rows, beside the judged model.
 
@@ -162,9 +163,12 @@ def refit(
     """
     from tunecourt.report import wording
 
-    done = tunecourt.refit(run, data, out=out)
+    done = tunecourt.refit(run, data, out=out, **given(terms))
     lines = [wording.refit(done.record), f"Rank with it: tunecourt rank {done.path} DATA --out FILE"]
     print_result(as_json, done.result, lambda terminal: map(terminal.plain, lines))
+
+
+app.command("refit")(with_terms(_refit, READING_TERMS))
 
 
 @app.command()

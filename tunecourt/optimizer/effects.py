@@ -28,12 +28,6 @@ def scores(trials: Sequence[Trial], goal: Goal) -> np.ndarray:
     return values
 
 
-def effects(space: SearchSpace, trials: Sequence[Trial], goal: Goal) -> tuple[Effect, ...]:
-    """A curve for each parameter that varied. Empty with too few trials, or where all scored the same."""
-    found = landscape(space, trials, goal)
-    return found.effects if found else ()
-
-
 @dataclass(frozen=True)
 class _Process:
     """A fitted process, for the averages over many points that BoTorch's posterior would be slow to give."""
@@ -78,7 +72,7 @@ class _Process:
 
 
 def landscape(space: SearchSpace, trials: Sequence[Trial], goal: Goal, noise: float = 0.0) -> Landscape | None:
-    """`noise` is a standard deviation that the scores are known to have at least."""
+    """None with too few trials, or where all scored the same. The scores' deviation is known to be at least `noise`."""
     values = scores(trials, goal)
     rows = _fitted_rows(values)
     if len(rows) < LEAST_TRIALS or not np.ptp(values[rows]):

@@ -1,7 +1,6 @@
 """Strategies by name."""
 
 import copy
-import hashlib
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 from optuna.samplers import BaseSampler, GPSampler, TPESampler
 
 from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.text import digest
 from tunecourt.optimizer.bayes import Bayes
 from tunecourt.optimizer.borrowed import OptunaSampler
 from tunecourt.optimizer.designs import Grid, Random, SpaceFilling
@@ -61,7 +61,7 @@ def name_of(strategy: str | BaseSampler) -> str:
         return strategy
     if not isinstance(strategy, BaseSampler):
         raise InputError(f"A strategy is one name, or an Optuna sampler; got {strategy!r:.60}.")
-    return f"optuna:{type(strategy).__name__}-{hashlib.sha256(repr(_settings(strategy)).encode()).hexdigest()[:6]}"
+    return f"optuna:{type(strategy).__name__}-{digest(repr(_settings(strategy)))[:6]}"
 
 
 def make_strategy(strategy: str | BaseSampler, setting: Setting) -> Strategy:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT
-from tunecourt.store.files import digest, locked, write_atomically
+from tunecourt.core.text import digest
+from tunecourt.store.files import locked, write_atomically
 
 _CLAIM = "audit.json"
 _BEFORE_THE_CLAIM = {".lock", f".{_CLAIM}.tmp", ".DS_Store"}

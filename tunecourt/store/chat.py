@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from tunecourt.core.draft import ChatState
 from tunecourt.core.errors import InputError
-from tunecourt.store.files import append_line, digest, locked, read_lines, write_atomically
+from tunecourt.core.text import digest
+from tunecourt.store.files import append_line, locked, read_lines, write_atomically
 
 
 class ChatFolder:
@@ -61,11 +62,8 @@ class ChatFolder:
         digests = (digest(path.read_bytes()), digest(text)) if path.exists() else (digest(text),)
         state = state.model_copy(update={"written": state.written | {path.name: digests}})
         self.write_state(state)
-        try:
-            with locked(self.path):
-                write_atomically(path, text)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+        with locked(self.path):
+            write_atomically(path, text)
         return path, state
 
 

@@ -1,6 +1,5 @@
 """Writes that neither a kill nor another process can leave half done."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -11,10 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tunecourt.core.errors import InputError
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content).hexdigest()
+from tunecourt.core.text import digest as digest
 
 
 @contextmanager

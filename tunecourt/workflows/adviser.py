@@ -10,8 +10,9 @@ from typing import Any
 
 from tunecourt.agent.client import Allowance, Client, Entry, Log
 from tunecourt.core.consultation import Dictionary
-from tunecourt.core.contract import Contract, duration
+from tunecourt.core.contract import Contract, seconds
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import digest
 from tunecourt.data.reading import read_text
 from tunecourt.workflows.request import read_toml
 
@@ -38,10 +39,14 @@ def open_client(contract: Contract, log: Log, earlier: Sequence[Entry] = (), sho
     """None where no model is named. With `show`, nothing is sent, and neither a model nor a key is needed."""
     if contract.llm is None and show is None:
         return None
-    seconds = None if contract.llm_timeout is None else duration(contract.llm_timeout).total_seconds()
-    caps: dict[str, Any] = {"calls": contract.llm_calls, "tokens": contract.llm_tokens, "seconds": seconds}
+    wait = seconds(contract.llm_timeout)
+    caps: dict[str, Any] = {"calls": contract.llm_calls, "tokens": contract.llm_tokens, "seconds": wait}
     allowance = replace(Allowance(), **{name: cap for name, cap in caps.items() if cap is not None})
     return Client(contract.llm or "MODEL", contract.llm_url, log, earlier, allowance, show)
+
+
+def digest_of(written: Mapping[str, Any]) -> str:
+    return digest(json.dumps(written, sort_keys=True, default=str))[:16]
 
 
 def read_advice(source: str | os.PathLike[str] | Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,7 +1,5 @@
 """The opening consultation: advice on the space, and a judgement of each column."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 
 from tunecourt.agent.client import Client
@@ -13,7 +11,7 @@ from tunecourt.core.finding import Finding
 from tunecourt.core.space import SearchSpace
 from tunecourt.data.dictionary import read_dictionary
 from tunecourt.data.profile import profile_columns
-from tunecourt.workflows.adviser import Adviser, read_advice
+from tunecourt.workflows.adviser import Adviser, digest_of, read_advice
 from tunecourt.workflows.experiment import Experiment
 from tunecourt.workflows.request import Request
 from tunecourt.workflows.steering import opening_advice
@@ -32,8 +30,7 @@ def read_adviser(request: Request, experiment: Experiment, client: Client | None
 
 def readings(adviser: Adviser) -> dict[str, str]:
     """By flag, a digest of what was read."""
-    advice = json.dumps(adviser.written, sort_keys=True, default=str).encode()
-    of_advice = None if adviser.written is None else hashlib.sha256(advice).hexdigest()[:16]
+    of_advice = None if adviser.written is None else digest_of(adviser.written)
     digests = {"--describe": adviser.dictionary.digest(), "--advice": of_advice}
     return {flag: digest for flag, digest in digests.items() if digest}
 

@@ -1,6 +1,5 @@
 """The optimizer on any function."""
 
-import json
 import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import nullcontext
@@ -27,9 +26,8 @@ from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.strategies import make_strategy
 from tunecourt.optimizer.strategy import Proposal, Setting
 from tunecourt.report.progress import Pace, Progress
-from tunecourt.store.files import digest
 from tunecourt.store.folder import SearchFolder
-from tunecourt.workflows.adviser import open_client, read_advice
+from tunecourt.workflows.adviser import digest_of, open_client, read_advice
 from tunecourt.workflows.optimized import Optimized
 from tunecourt.workflows.placing import Placing, Storage, placed
 from tunecourt.workflows.request import read_space
@@ -124,8 +122,7 @@ def optimize(
 
 def _with_written(terms: SearchTerms, written: Mapping[str, Any]) -> SearchTerms:
     advice = advice_on_any_space(written_proposal(written), ADVICE_FILE, terms.space, terms.region, terms.budget)
-    name = f"written advice {digest(json.dumps(written, sort_keys=True, default=str))[:8]}"
-    return terms.model_copy(update={"adviser": name, "advice": advice})
+    return terms.model_copy(update={"adviser": f"written advice {digest_of(written)}", "advice": advice})
 
 
 def _client(contract: Contract, folder: SearchFolder | None, is_resumed: bool) -> Client | None:

@@ -1,6 +1,5 @@
 """Audit anyone's Optuna study."""
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from tunecourt.core.record import Plan
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.space_file import SPACE_FILE
 from tunecourt.core.study_audit import StudyAudit
+from tunecourt.core.text import digest
 from tunecourt.models import xgboost_space
 from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.foreign import Translated, translated
@@ -76,12 +76,12 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
     plan = RunFolder(stored.file.parent).plan() if found.own and stored.file else None
     if found.own:
         found, negligible = _as_tunecourt_ran_it(found, plan), NEGLIGIBLE_IN_A_RUN
-    digest = hashlib.sha256(repr((stored.name, found.goal, found.space, found.trials)).encode()).hexdigest()
-    path = audit_folder(out, stored.name, digest)
+    identity = digest(repr((stored.name, found.goal, found.space, found.trials)))
+    path = audit_folder(out, stored.name, identity)
 
     record = audit_trials(found, stored.name, stored.where, plan, negligible)
     audited = AuditedStudy(path, record)
-    write_audit(path, digest, {"result.json": json.dumps(audited.result, indent=1), **study_files(record)})
+    write_audit(path, identity, {"result.json": json.dumps(audited.result, indent=1), **study_files(record)})
     return audited
 
 
