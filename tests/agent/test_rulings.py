@@ -8,10 +8,12 @@ from tunecourt.agent.answers import NoAnswer
 from tunecourt.agent.checkpoint import Checkpoint, ask_at_checkpoint, rule_on_checkpoint
 from tunecourt.agent.client import Client
 from tunecourt.agent.propose import Proposal, rule_on
-from tunecourt.agent.rulings import Bounds
+from tunecourt.agent.rulings import Bounds, described
 from tunecourt.agent.written import written_proposal
-from tunecourt.core.advice import Revision, Situation
+from tunecourt.core.advice import Advice, Revision, Situation
+from tunecourt.core.amendment import amended
 from tunecourt.core.errors import InputError
+from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Trial
 from tunecourt.models.xgboost_space import DEFAULTS, LEGAL, REGION
 from tunecourt.optimizer.cube import Cube
@@ -44,7 +46,7 @@ def test_before_any_evidence_a_range_takes_nothing_from_the_region(asked, region
     advice = ruled(ranges=[asked])
     assert advice.region[asked["name"]].describe() == region
     assert [each.describe() for each in advice.preferred] == [preferred] * bool(preferred)
-    assert advice.improved[asked["name"]].describe() == improved
+    assert SearchSpace(parameters=amended(REGION.parameters, advice.amendments))[asked["name"]].describe() == improved
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_before_any_evidence_a_range_takes_nothing_from_the_region(asked, region
 )
 def test_an_unusable_range_is_rejected_with_its_reason(asked, why):
     advice = ruled(ranges=[asked])
-    assert (advice.region, advice.preferred, advice.improved) == (REGION, (), None)
+    assert (advice.region, advice.preferred, advice.amendments) == (REGION, (), ())
     assert not advice.rulings[0].accepted
     assert why in advice.rulings[0].reason
 
@@ -150,3 +152,15 @@ def test_a_checkpoint_shows_failures_but_no_error_text_or_seconds_and_stays_shor
     assert "Alice" not in text
     assert "9.8" not in text
     assert len(text) < 3500
+
+
+def test_advice_that_a_run_of_format_1_stored_still_opens():
+    advice = ruled(ranges=[span("max_depth", 2, 3)])
+    stored = advice.model_dump(mode="json") | {"improved": REGION.model_dump(mode="json")}
+    assert Advice.model_validate_json(json.dumps(stored)) == advice
+
+
+def test_the_llm_is_told_when_a_parameter_applies():
+    leaves = {"type": "int", "low": 2, "high": 8, "when": {"policy": ["b", "c"]}}
+    space = SearchSpace.from_tables({"policy": {"type": "categorical", "values": ["a", "b", "c"]}, "leaves": leaves})
+    assert described(space)["leaves"] == "integers 2 to 8, only where policy is b or c"

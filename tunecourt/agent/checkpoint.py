@@ -1,13 +1,12 @@
 """A checkpoint of the search: the LLM reads the trials, and code rules on the ranges that it then asks for."""
 
-import json
 import math
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Annotated, Any
 
 from tunecourt.agent.answers import Answer, Sentence, at_most, tidy
-from tunecourt.agent.client import Client
+from tunecourt.agent.client import Client, compact
 from tunecourt.agent.rulings import Bounds, Draft, Range, Rejected, described
 from tunecourt.core.advice import Revision, Situation, clipped, extent
 from tunecourt.core.space import Parameter, SearchSpace
@@ -43,7 +42,7 @@ def ask_at_checkpoint(client: Client, situation: Situation, legal: SearchSpace, 
         "header": ["state", "score", *measures, *names],
         "trials": [_row(trial, measures, names) for trial in shown],
     }
-    return client.ask(prompt("checkpoint"), json.dumps(question, separators=(",", ":")), Checkpoint)
+    return client.ask(prompt("checkpoint"), compact(question), Checkpoint)
 
 
 def _evenly(trials: Sequence[Trial], most: int) -> Sequence[Trial]:

@@ -1,6 +1,5 @@
 """The opening proposal: a critique of the space, ranges, a preferred region and warm starts."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -8,10 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import FiniteFloat
 
 from tunecourt.agent.answers import Answer, Name, Sentence, at_most, tidy
-from tunecourt.agent.client import Client
+from tunecourt.agent.client import Client, compact
 from tunecourt.agent.rulings import Bounds, Draft, Preference, Range, Rejected, described
 from tunecourt.core.advice import Advice, Span
-from tunecourt.core.amendment import Amendment, amended, table_of
+from tunecourt.core.amendment import Amendment, table_of
 from tunecourt.core.space import Params, SearchSpace, Value
 from tunecourt.prompts import prompt
 
@@ -46,7 +45,7 @@ class Proposal(Answer):
 
 def ask_for_proposal(client: Client, summary: Mapping[str, Any], legal: SearchSpace, region: SearchSpace) -> Proposal:
     question = {**summary, "region": described(region), "legal": "the region" if legal == region else described(legal)}
-    return client.ask(prompt("propose"), json.dumps(question, ensure_ascii=False), Proposal)
+    return client.ask(prompt("propose"), compact(question), Proposal)
 
 
 def rule_on(proposal: Proposal, model: str, bounds: Bounds, region: SearchSpace, budget: int, usual: Usual) -> Advice:
@@ -88,7 +87,6 @@ def rule_on(proposal: Proposal, model: str, bounds: Bounds, region: SearchSpace,
         preferred=tuple(draft.preferred.values()),
         warm_starts=tuple(starts),
         rulings=tuple(draft.rulings),
-        improved=SearchSpace(parameters=amended(region.parameters, amendments)) if amendments else None,
         amendments=tuple(amendments),
     )
 

@@ -31,6 +31,15 @@ class Rejected(Exception):
     """Its text is the ruling's reason."""
 
 
+def ruled(kind: Any, subject: str, rationale: str, apply: Callable[[], str]) -> Ruling:
+    """`apply` makes the change and says what it was, or raises Rejected before it changes anything."""
+    try:
+        accepted, reason = True, apply()
+    except Rejected as rejection:
+        accepted, reason = False, str(rejection)
+    return Ruling(kind=kind, accepted=accepted, subject=tidy(subject), rationale=tidy(rationale), reason=tidy(reason))
+
+
 @dataclass(frozen=True)
 class Bounds:
     """What no advice may leave, and the engine's value for a parameter that a region leaves out."""
@@ -47,7 +56,12 @@ class Bounds:
 
 def described(space: SearchSpace) -> dict[str, str]:
     """In a third of the tokens that its tables take."""
-    return {p.name: ("integers " if p.type == "int" else "") + p.describe() for p in space.parameters}
+
+    def text(p: Parameter) -> str:
+        conditions = (f", only where {name} is {' or '.join(map(str, values))}" for name, values in p.when.items())
+        return "integers " * (p.type == "int") + p.describe() + "".join(conditions)
+
+    return {p.name: text(p) for p in space.parameters}
 
 
 class Draft:
@@ -60,13 +74,7 @@ class Draft:
         self._given: set[tuple[type, str]] = set()
 
     def rule(self, kind: Any, subject: str, rationale: str, apply: Callable[[], str]) -> None:
-        """`apply` makes the change and says what it was, or raises Rejected before it changes anything."""
-        try:
-            accepted, reason = True, apply()
-        except Rejected as rejection:
-            accepted, reason = False, str(rejection)
-        texts = {"subject": tidy(subject), "rationale": tidy(rationale), "reason": tidy(reason)}
-        self.rulings.append(Ruling(kind=kind, accepted=accepted, **texts))
+        self.rulings.append(ruled(kind, subject, rationale, apply))
 
     def asked(self, item: Preference) -> Parameter:
         """The parameter as the item would have it."""

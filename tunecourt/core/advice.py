@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, PlainSerializer
+from pydantic import BeforeValidator, PlainSerializer, model_validator
 
 from tunecourt.core.amendment import Amendment
 from tunecourt.core.frozen import Frozen
@@ -65,10 +65,14 @@ class Advice(Frozen):
     preferred: tuple[Span, ...] = ()
     warm_starts: tuple[Params, ...] = ()
     rulings: tuple[Ruling, ...] = ()
-    improved: SearchSpace | None = None
-    """The space as the adviser would have it, narrowings included; None where no range was accepted."""
     amendments: tuple[Amendment, ...] = ()
-    """The changes that lead to it, each with the adviser's reason."""
+    """The accepted ranges as they were given, narrowings included, each with the adviser's reason."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _opens_earlier_runs(cls, stored: Any) -> Any:
+        """Those of format 1 also stored the space that the amendments lead to."""
+        return {key: stored[key] for key in stored if key != "improved"} if isinstance(stored, dict) else stored
 
     @property
     def suspicions(self) -> list[Ruling]:
