@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tunecourt.core.contract import Contract as Contract
     from tunecourt.core.errors import InputError as InputError
+    from tunecourt.integrations.sampler import Sampler as Sampler
+    from tunecourt.integrations.searchcv import SearchCV as SearchCV
     from tunecourt.workflows.audit import audit as audit
     from tunecourt.workflows.compare import compare as compare
     from tunecourt.workflows.optimize import optimize as optimize
@@ -21,6 +23,8 @@ _HOMES = {
     "Contract": "core.contract",
     "InputError": "core.errors",
     "Run": "workflows.run",
+    "Sampler": "integrations.sampler",
+    "SearchCV": "integrations.searchcv",
     "audit": "workflows.audit",
     "compare": "workflows.compare",
     "load": "workflows.run",

@@ -1,6 +1,5 @@
 """Typed questions to an LLM: Chat Completions, a JSON schema, and no tools. Each is logged, and can be replayed."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from tunecourt.agent.answers import Answer, NoAnswer, Refused, unbounded
 from tunecourt.core.consultation import Usage
 from tunecourt.core.frozen import explain
+from tunecourt.core.text import digest
 from tunecourt.prompts import prompt
 
 Kind = TypeVar("Kind", bound=Answer)
@@ -95,8 +95,8 @@ class Client:
         if self._show:
             self._show(self._request(messages, kind))
             raise NoAnswer("nothing was sent")
-        digest = hashlib.sha256(json.dumps([self.model, messages, kind.model_json_schema()]).encode()).hexdigest()
-        if settled := self._settled.get(digest):
+        key = digest(json.dumps([self.model, messages, kind.model_json_schema()]))
+        if settled := self._settled.get(key):
             if "answer" in settled:
                 return kind.model_validate(settled["answer"])
             if not again:
@@ -104,9 +104,9 @@ class Client:
         try:
             answer = self._read(messages, kind)
         except NoAnswer as error:
-            self._settle({"question": digest, "kind": kind.__name__, "no_answer": str(error)})
+            self._settle({"question": key, "kind": kind.__name__, "no_answer": str(error)})
             raise
-        self._settle({"question": digest, "kind": kind.__name__, "answer": answer.model_dump(mode="json")})
+        self._settle({"question": key, "kind": kind.__name__, "answer": answer.model_dump(mode="json")})
         return answer
 
     def _settle(self, entry: Entry) -> None:

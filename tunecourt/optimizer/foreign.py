@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from tunecourt.optimizer.storages import StoredStudy
 _OWN = "tunecourt"
 _VIOLATION = "constraint violation"
 _MOST_STEPS = 200
-_HUGE = 1e100
+HUGE = 1e100
 """A value beyond this, such as the largest float, is how an objective says that it failed."""
 _FOLD_KEY = re.compile(r"(split|fold)_?\d+(_test)?(_score)?")
 
@@ -41,7 +41,7 @@ def translated(study: StoredStudy) -> Translated:
     names = study.metric_names or (("value",) if count == 1 else tuple(f"objective {n + 1}" for n in range(count)))
     # A goal's further measures are minimised.
     others = tuple(f"minus {name}" if up else name for name, up in zip(names[1:], study.maximize[1:], strict=True))
-    limits = (Limit(measure=_VIOLATION, most=0),) if any(map(_constraints, finished)) else ()
+    limits = (Limit(measure=_VIOLATION, most=0),) if any(map(constraints_of, finished)) else ()
     goal = Goal(maximize=study.maximize[0], also_minimize=others, limits=limits)
     if own := bool(finished) and all(isinstance(trial.user_attrs.get(_OWN), dict) for trial in finished):
         trials = [_own_trial(trial, goal) for trial in finished]
@@ -86,7 +86,7 @@ def _tidy(number: float) -> float:
     return float(f"{round(number, 14):.12g}")
 
 
-def _constraints(trial: FrozenTrial) -> list[float]:
+def constraints_of(trial: FrozenTrial) -> list[float]:
     named = getattr(trial, "constraints", None)  # since Optuna 5
     return list(named.values() if named else trial.system_attrs.get("constraints") or ())
 
@@ -109,12 +109,12 @@ def _trial(stored: FrozenTrial, goal: Goal, maximize: Sequence[bool]) -> Trial:
         return trial.model_copy(update={"state": "stopped", "value": last if is_number(last) else None})
     if stored.state == TrialState.FAIL:
         return trial
-    if not stored.values or not all(abs(value) < _HUGE for value in stored.values):
+    if not stored.values or not all(abs(value) < HUGE for value in stored.values):
         return trial.model_copy(update={"error": f"its value is {', '.join(map(str, stored.values or [None]))}"})
     value, *rest = map(float, stored.values)
     measures = {name: -v if up else v for name, v, up in zip(goal.also_minimize, rest, maximize[1:], strict=True)}
     if goal.limits:
-        measures[_VIOLATION] = float(np.nan_to_num(np.max(_constraints(stored), initial=0), nan=np.inf))
+        measures[_VIOLATION] = float(np.nan_to_num(np.max(constraints_of(stored), initial=0), nan=np.inf))
     step = Step(value=value, scores=_fold_scores(stored), measures=measures, fits=0)
     return trial.model_copy(update={"state": "complete", "value": value, "steps": (step,)})
 
@@ -159,9 +159,19 @@ def _condition(name: str, earlier: Sequence[Parameter], trials: Sequence[Trial])
             values = dict.fromkeys(params[parent.name] for params in having)
             others = {params[parent.name] for params in lacking if parent.name in params}
             # A wide range of integers tells any trials apart, by giving each its own value.
-            if others and others.isdisjoint(values) and (parent.listed or parent.size <= len(trials) / 2):
+            wide = not parent.listed and parent.size > len(trials) / 2
+            if values and others and others.isdisjoint(values) and all(map(parent.admits, values)) and not wide:
                 return {parent.name: tuple(values if parent.listed else sorted(values))}  # type: ignore[type-var]
     return {}
+
+
+def conditioned(parameters: Iterable[Parameter], trials: Sequence[Trial]) -> tuple[Parameter, ...]:
+    """The parameters, each with the condition that the trials show. A parent is in more trials than its child."""
+    counts = Counter(name for trial in trials for name in trial.params)
+    ordered: list[Parameter] = []
+    for parameter in sorted(parameters, key=lambda p: -counts[p.name]):
+        ordered.append(parameter.model_copy(update={"when": _condition(parameter.name, ordered, trials)}))
+    return tuple(ordered)
 
 
 def _space(stored: Sequence[FrozenTrial], trials: Sequence[Trial]) -> tuple[SearchSpace | None, list[str]]:
@@ -170,13 +180,10 @@ def _space(stored: Sequence[FrozenTrial], trials: Sequence[Trial]) -> tuple[Sear
         for name, distribution in trial.distributions.items():
             given.setdefault(name, {})[repr(distribution)] = distribution
     tried = {name: [trial.params[name] for trial in trials if name in trial.params] for name in given}
-    parameters: list[Parameter] = []
-    for name in sorted(given, key=lambda name: -len(tried[name])):  # a parent is in more trials than its child
-        parameter = _parameter(name, list(given[name].values()), tried[name])
-        parameters.append(parameter.model_copy(update={"when": _condition(name, parameters, trials)}))
+    parameters = conditioned((_parameter(name, [*given[name].values()], tried[name]) for name in given), trials)
     complete = [trial.params for trial in trials if trial.state == "complete"]
     changed = [name for name in given if len(given[name]) > 1]
     patchy = [p.name for p in parameters if not p.when and any(p.name not in params for params in complete)]
     notes = [f"The range of {', '.join(changed)} changed during the study; all of it is judged."] * bool(changed)
     notes += [f"Some trials lack {', '.join(patchy)}, for no reason that the other parameters show."] * bool(patchy)
-    return SearchSpace(parameters=tuple(parameters)) if parameters else None, notes
+    return SearchSpace(parameters=parameters) if parameters else None, notes
