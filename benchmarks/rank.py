@@ -158,6 +158,8 @@ def warm(name: str) -> list[dict[str, Any]]:
     calls = [lambda path: run.rank(path, CARRIED[1], "10%", case.explain)]
     calls += [lambda path, library=library: predictions(peer, str(path), library) for library in LIBRARIES]
     with run.running():
+        if case.run == "h2o":  # or the first to be timed would pay for warming Java up
+            calls[0](table(case.rows))
         ours, *theirs = timings = [timed(call, case.rows) for call in calls]
     for each in theirs if case.run != "uplift" else ():
         np.testing.assert_allclose(np.mean(each["output"], axis=0), ours["output"]["probability"], atol=1e-6)

@@ -103,7 +103,7 @@ class Model:
 
     def contributions(self, features: np.ndarray) -> np.ndarray:
         """Exact: with the intercept they add up to the total. A pair's score is split evenly between its columns."""
-        parts = np.zeros(features.shape)
+        parts = np.zeros(features.shape, order="F")
         for term, scores in self._scored(features):
             for axis in term.axes:
                 parts[:, axis.column] += scores / len(term.axes)
