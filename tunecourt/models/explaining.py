@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tunecourt.core.schema import Column
-from tunecourt.data.categories import category_codes
+from tunecourt.data.cells import NA, cells_of
 from tunecourt.data.values import to_labels
 from tunecourt.models.ranker import Ranker
 
@@ -58,7 +58,7 @@ def _reasons_of(column: Column, values: pd.Series, amounts: np.ndarray) -> pd.Se
 def _spelt(column: Column, values: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's position among the distinct texts, or -1 where it is missing."""
     if column.kind == "category":
-        labels = category_codes(values, column)[0]
+        labels = cells_of(values, keep_na=NA in column.categories).labelled()
         return labels.codes, labels.texts
     codes, distinct = pd.factorize(
         values if column.kind == "number" and values.dtype.kind in "iuf" else to_labels(values)
