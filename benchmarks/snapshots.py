@@ -1,42 +1,60 @@
-"""Snapshots of generated logs, to show how the cost grows: `python -m benchmarks.snapshots`."""
+"""How the cost of `snapshots` grows with the log: `python -m benchmarks.snapshots`. About a minute, and 3 GB."""
 
+import multiprocessing
 import resource
+import sys
+import tempfile
 import time
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import tunecourt
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, process
+from tunecourt.data.writing import write_table
 
-SIZES = (1_000_000, 10_000_000)
+SIZES = (10_000, 100_000, 1_000_000, 10_000_000)
 ROWS_AN_ENTITY, SECONDS = 20, 730 * 86_400
+TERMS = {"entity": "customer", "time": "time", "amount": "amount"}
 
 
 def generated_log(rows: int) -> pd.DataFrame:
-    """Two years, unsorted, with times of day and some refunds."""
+    """Two years, unsorted, with text identifiers, times of day and some refunds."""
     rng = np.random.default_rng(0)
+    customers = pd.array([f"C{number:07}" for number in range(rows // ROWS_AN_ENTITY)], "str")
     return pd.DataFrame(
         {
-            "customer": rng.integers(0, rows // ROWS_AN_ENTITY, rows),
+            "customer": customers.take(rng.integers(0, len(customers), rows)),
             "time": np.datetime64("2023-01-01", "us") + rng.integers(0, SECONDS, rows).astype("timedelta64[s]"),
             "amount": rng.normal(40, 20, rows).round(2),
         }
     )
 
 
-def measured(rows: int) -> list[str]:
-    log, snapshots = generated_log(rows), tunecourt.snapshots
-    began = time.process_time()
-    table = snapshots(log, entity="customer", time="time", amount="amount").table
-    seconds = time.process_time() - began
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return [f"{rows:,}", f"{len(table):,}", f"{seconds:.1f}", f"{peak:.1f}"]
+def in_python(rows: int, file: Path) -> dict[str, Any]:
+    """It also saves the log, for the commands."""
+    tunecourt.snapshots(generated_log(1000), **TERMS)
+    write_table(log := generated_log(rows), file)
+    began, began_cpu = time.perf_counter(), time.process_time()
+    tunecourt.snapshots(log, **TERMS)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - began_cpu, "peak_gb": peak}
 
 
-def main() -> None:
-    print_table(("Transactions", "Snapshot rows", "CPU seconds", "Peak GB"), [measured(rows) for rows in SIZES])
+def measured(rows: int, folder: Path) -> list[str]:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:  # a process of its own, for a peak of its own
+        spent = [pool.apply(in_python, [rows, folder / "log.csv"])]
+    command = ["snapshots", "log.csv", *(f"--{name}={column}" for name, column in TERMS.items())]
+    spent += [process("tunecourt", [*command, "--out", out], folder) for out in ("table.parquet", "table.csv")]
+    return [
+        f"{rows:,}",
+        *("{seconds:.2f} s ({cpu_seconds:.2f} CPU), {peak_gb:.2f} GB".format(**each) for each in spent),
+    ]
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        header = ("Transactions", "Python, from a DataFrame", "Command, CSV to Parquet", "Command, CSV to CSV")
+        print_table(header, [measured(rows, Path(scratch)) for rows in SIZES])
