@@ -87,3 +87,14 @@ def test_a_space_file_keeps_its_conditions_and_spells_none_as_text():
 def test_what_is_no_list_or_distribution_is_named(given):
     with pytest.raises(InputError, match="In the space, x"):
         Candidates({"x": given}, None)
+
+
+def test_whole_numbers_on_a_log_scale_are_all_counted():
+    candidates = Candidates({"x": {"type": "int", "low": 1, "high": 40, "log": True}}, None)
+    assert (candidates.count(30), candidates.count(100)) == (30, 40)
+
+
+def test_a_list_of_one_value_adds_no_axis_so_candidates_may_be_spelt_out():
+    candidates = Candidates([{"a": [index], "b": range(3, 4), "c": [None]} for index in range(500)], None)
+    assert (len(candidates.space.parameters), candidates.count(1000)) == (1, 500)
+    assert candidates.settings(Cube(candidates.space).params(np.ones(1))) == {"a": 499, "b": 3, "c": None}

@@ -26,7 +26,7 @@ def tried(model, space, X=X, y=y, trials=1):
 def test_the_portfolio_opens_with_as_many_trees_as_the_table_and_the_rate_call_for():
     noise = np.random.default_rng(0).normal(size=len(y))
     [learnable], [hopeless] = (tried(XGBRegressor(n_jobs=1, eta=0.1), SPACE, y=target) for target in (y, noise))
-    [slow] = tried(XGBRegressor(n_jobs=1, learning_rate=0.01), SPACE, y=noise)
+    [slow] = tried(XGBRegressor(n_jobs=1), SPACE | {"learning_rate": [0.01]}, y=noise)
     assert (learnable["max_depth"], learnable["subsample"]) == (FIRST["max_depth"], FIRST["subsample"])
     assert learnable["n_estimators"] > 5 * hopeless["n_estimators"]
     assert slow["n_estimators"] > 5 * hopeless["n_estimators"]

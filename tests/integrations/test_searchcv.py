@@ -1,4 +1,5 @@
 import pickle
+import threading
 
 import joblib
 import numpy as np
@@ -152,6 +153,29 @@ def test_workers_change_no_result():
     assert by_params(one.cv_results_) == by_params(two.cv_results_)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_with_jobs_to_spare_candidates_run_side_by_side_and_still_repeat_themselves():
+    together = threading.Barrier(4, timeout=20)
+
+    def scoring(model, X, y):
+        together.wait()
+        assert sklearn.get_config()["working_memory"] == 7
+        return model.score(X, y)
+
+    def search(model, n_iter, **terms):
+        return SearchCV(model, {"a": stats.uniform(0, 1)}, n_iter, cv=2, n_jobs=4, random_state=0, **terms).fit(X, y)
+
+    with joblib.parallel_config("threading"), sklearn.config_context(working_memory=7):
+        first, second = search(Bowl(), 10, scoring=scoring, error_score="raise"), search(Bowl(), 10)
+        results = search(Bowl(b=7, fails_above=0.2), 11).cv_results_
+        with pytest.raises(RuntimeError, match="too steep"):
+            search(Bowl(fails_above=0.5), 10, error_score="raise")
+    assert first.cv_results_["params"] == second.cv_results_["params"]
+    expected = [np.nan if a > 0.2 else -((a - 0.3) ** 2) for a in results["param_a"]]
+    assert len(expected) == 11
+    np.testing.assert_allclose(results["mean_test_score"], expected)
+
+
 def test_metadata_is_routed():
     weights, groups = np.arange(60.0), np.arange(60) % 7
     with sklearn.config_context(enable_metadata_routing=True):
@@ -180,8 +204,8 @@ def test_verbose_gives_a_line_a_candidate_and_callbacks_see_every_fit(capsys):
         on_fit_task_begin = teardown
 
     SearchCV(Ridge(), {"alpha": [0.1, 1]}, cv=2, verbose=1).set_callbacks(recorder := Recorder()).fit(X, y)
-    assert [line[:17] for line in capsys.readouterr().out.splitlines()] == ["Candidate 1 of 30", "Candidate 2 of 30"]
-    assert recorder.ended[:7] == ["candidate-split-evaluation", "candidate-split-evaluation", "trial"] * 2 + ["search"]
+    assert [line[:16] for line in capsys.readouterr().out.splitlines()] == ["Candidate 1 of 2", "Candidate 2 of 2"]
+    assert recorder.ended[:7] == ["candidate-split-evaluation", "candidate-split-evaluation", "trials"] * 2 + ["search"]
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,21 @@
 """scikit-learn's evaluation of candidates, as the objective of a search."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
-from tunecourt.core.trial import Step
+from tunecourt.core.space import Params
+from tunecourt.core.trial import Step, Trial
+from tunecourt.optimizer.cube import identity
 
 Fit = dict[str, Any]
 """scikit-learn's record of one candidate on one fold."""
+Outcome = list[Fit] | str
+"""A candidate's fits, or why scikit-learn kept none."""
 
 
 class Fatal(BaseException):
@@ -30,53 +34,54 @@ class SameFolds:
 
 @dataclass
 class Evaluation:
-    """`fit_all` gives a candidate's fits, one for each fold. Of several metrics, `metric` leads, or else the first."""
+    """`fit_all` fits each configuration to each fold. Of several metrics, `metric` leads, or else the first."""
 
-    fit_all: Callable[[dict[str, Any]], list[Fit]]
+    fit_all: Callable[[list[Params]], list[Fit]]
     folds: int
     metric: Any
     error_score: Any
-    candidates: list[dict[str, Any]] = field(default_factory=list)
-    _outcomes: list[list[Fit] | ValueError] = field(default_factory=list)
+    _outcomes: dict[Hashable, Outcome] = field(default_factory=dict)
 
-    def steps(self, settings: dict[str, Any]) -> Generator[Step, None, None]:
-        """One step, of all the folds: `cv_results_` promises every split of every candidate."""
-        self.candidates.append(settings)
+    def run(self, batch: list[Params]) -> list[Outcome]:
+        count = len(batch) * self.folds
         try:
-            fits = self.fit_all(settings)
+            fits = self.fit_all(batch)
         except Exception as error:
-            # scikit-learn gives up when all the fits of a call fail, and here a call is one candidate.
-            if self.error_score == "raise" or f"All the {self.folds} fits failed" not in str(error):
+            # scikit-learn gives up when all the fits of a call fail, and here a call may be one candidate.
+            if self.error_score == "raise" or f"All the {count} fits failed" not in str(error):
                 raise Fatal from error
-            self._outcomes.append(ValueError(error))
-            raise
-        self._outcomes.append(fits)
-        if any(fit["fit_error"] for fit in fits):
-            raise RuntimeError("some of its fits failed")
-        scores = [self._leading(fit["test_scores"]) for fit in fits]
-        yield Step(value=float(np.mean(scores)), scores=tuple(scores), fits=len(fits))
+            return [str(error)] * len(batch)
+        return [fits[start : start + self.folds] for start in range(0, count, self.folds)]
+
+    def steps(self, params: Params, outcome: Outcome) -> Generator[Step, None, None]:
+        """One step, of all the folds: `cv_results_` promises every split of every candidate."""
+        self._outcomes[identity(params)] = outcome
+        if isinstance(outcome, str) or any(fit["fit_error"] for fit in outcome):
+            raise RuntimeError("it could not be fitted")
+        scores = [self._leading(fit["test_scores"]) for fit in outcome]
+        yield Step(value=float(np.mean(scores)), scores=tuple(scores), fits=self.folds)
 
     def _leading(self, scores: Any) -> float:
         return float(scores.get(self.metric, next(iter(scores.values()))) if isinstance(scores, dict) else scores)
 
-    def fits(self) -> list[Fit]:
-        """Of every candidate, in order. Those of one that failed throughout score `error_score`."""
-        errors = [outcome for outcome in self._outcomes if isinstance(outcome, ValueError)]
-        if not errors:
-            return [fit for outcome in self._outcomes for fit in outcome]  # type: ignore[union-attr]
-        count, details = len(errors) * self.folds, f"The first candidate to fail said:{errors[0]}"
-        if len(errors) == len(self._outcomes):
-            raise ValueError(f"All the {count} fits failed. {details}")
-        total = len(self._outcomes) * self.folds
-        failed = f"{count} fits failed out of a total of {total}, and score {self.error_score}."
-        warnings.warn(f"{failed} {details}", FitFailedWarning, stacklevel=2)
-        sound = next(outcome for outcome in self._outcomes if isinstance(outcome, list))
-        blank = [*map(self._blanked, sound)]
-        return [fit for outcome in self._outcomes for fit in (outcome if isinstance(outcome, list) else blank)]
+    def fits(self, trials: Sequence[Trial]) -> list[Fit]:
+        """Of these trials, in order. Those that scikit-learn gave up on score `error_score`."""
+        outcomes = [self._outcomes[identity(trial.params)] for trial in trials]
+        errors, kept = [each for each in outcomes if isinstance(each, str)], [*filter(_is_kept, outcomes)]
+        count, total = len(errors) * self.folds, len(outcomes) * self.folds
+        if not kept:
+            raise ValueError(f"All the {total} fits failed. Of the first of them:{errors[0]}")
+        if errors:
+            failed = f"{count} fits failed out of a total of {total}, and score {self.error_score}."
+            warnings.warn(f"{failed} Of the first of them:{errors[0]}", FitFailedWarning, stacklevel=2)
+        blank = [*map(self._blanked, kept[0])]
+        return [fit for outcome in outcomes for fit in (outcome if _is_kept(outcome) else blank)]
 
     def _blanked(self, fit: Fit) -> Fit:
         scores = fit["test_scores"]
         lost = dict.fromkeys(scores, self.error_score) if isinstance(scores, dict) else self.error_score
-        return fit | {
-            key: lost if key.endswith("_scores") else 0.0 for key in fit if key.endswith(("_scores", "_time"))
-        }
+        return fit | {key: lost for key in fit if key.endswith("_scores")} | {"fit_time": 0.0, "score_time": 0.0}
+
+
+def _is_kept(outcome: Outcome) -> TypeGuard[list[Fit]]:
+    return isinstance(outcome, list)

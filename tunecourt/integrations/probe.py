@@ -19,15 +19,15 @@ _STOPPING = {"n_estimators": 1000, "early_stopping_rounds": 12, "eval_metric": N
 
 def belief_about(estimator: Any, candidates: Candidates, X: Any, y: Any, fold: Fold) -> Belief | None:
     """None unless the estimator ends in boosted trees of XGBoost's, and the space tunes those."""
-    prefix, model = last_step(estimator)
-    axes, *other_branches = candidates.branches
-    if other_branches or family(model) != "xgboost.XGB" or model.booster not in (None, "gbtree"):
+    if len(candidates.axes) > 1:
         return None
-    searched = {
-        name: name.removeprefix(prefix) for name, axis in axes.items() if name.startswith(prefix) and axis.literal
-    }
+    [axes], estimator = candidates.axes, clone(estimator).set_params(**clone(candidates.fixed[0], safe=False))
+    prefix, model = last_step(estimator)
     replaced = any(f"{prefix}booster__".startswith(f"{name}__") for name in axes)
-    if replaced or not any(map(is_tuned, searched.values())):
+    if replaced or family(model) != "xgboost.XGB" or model.booster not in (None, "gbtree"):
+        return None
+    searched = {name: name.removeprefix(prefix) for name in axes if name.startswith(prefix) and axes[name].literal}
+    if not any(map(is_tuned, searched.values())):
         return None
     try:
         traits = _traits(estimator, X, y, fold)

@@ -4,11 +4,12 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
+from sklearn import config_context, get_config
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
@@ -16,20 +17,22 @@ from sklearn.utils._param_validation import Interval
 from tunecourt.core.advice import Ruling
 from tunecourt.core.contract import check_budget
 from tunecourt.core.errors import InputError
-from tunecourt.core.space import SearchSpace
+from tunecourt.core.space import Params, SearchSpace
 from tunecourt.core.trial import Trial
+from tunecourt.integrations.batches import Batches
 from tunecourt.integrations.candidates import Candidates
 from tunecourt.integrations.evaluation import Evaluation, Fatal, Fit, SameFolds
 from tunecourt.integrations.probe import Fold, belief_about
 from tunecourt.integrations.restless import Restless
 from tunecourt.integrations.usual import last_step, usual_space
-from tunecourt.optimizer.designs import Random, grid
+from tunecourt.optimizer.designs import Random
 from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.strategy import Proposal, Setting
 from tunecourt.optimizer.study import Study
 
 _SPACES = [Mapping, list, tuple, str, os.PathLike, SearchSpace, None]
+_LEAST_ROUNDS = 5
 
 
 class SearchCV(BaseSearchCV):
@@ -37,7 +40,7 @@ class SearchCV(BaseSearchCV):
 
     `space`, or `param_distributions`, is a dict of lists, SciPy distributions or Tunecourt's tables; a list of such
     dicts; or a TOML file. Without one, the model `llm` proposes it, or a well-known estimator gets its usual one.
-    `n_iter` candidates run one after another, none twice and all on the same folds; `n_jobs` shares out the folds.
+    `n_iter` candidates run, none twice and all on the same folds.
     Higher scores are better. Of several metrics, the search follows the one that `refit` names, or else the first.
 
     After `fit`, `space_` is the space that was searched, and `rulings_` what became of each of the LLM's proposals.
@@ -95,33 +98,36 @@ class SearchCV(BaseSearchCV):
 
     def _format_results(self, candidate_params: Any, n_splits: int, out: list[Fit], more_results: Any = None) -> Any:
         """`fit` would tabulate after every candidate. `_run_search` does so once, when it has the failed ones too."""
-        return {"fits": out[-n_splits:]}
+        return {"fits": out}
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]], *, callback_ctx: Any = None) -> None:
         X, y, folds = self._rows
         del self._rows  # or they would be pickled with the search
-        rng = check_random_state(self.random_state)
+        rng, config, results = check_random_state(self.random_state), get_config(), {}
         self.space_, self.rulings_ = self._chosen_space(X, y)
-        candidates, results = Candidates(self.space_, rng), {}
-        task = callback_ctx.subcontext("search", max_subtasks=self.n_iter).call_on_fit_task_begin(estimator=self)
+        candidates = Candidates(self.space_, rng)
+        setting = self._setting(candidates, int(rng.randint(2**31 - 1)), X, y, folds)
+        task = callback_ctx.subcontext("search", max_subtasks=None).call_on_fit_task_begin(estimator=self)
 
-        def fit_all(settings: dict[str, Any]) -> list[Fit]:
+        def fit_all(batch: list[Params]) -> list[Fit]:
             nonlocal results
-            trial = task.subcontext("trial", max_subtasks=len(folds), sequential_subtasks=False)
-            trial.call_on_fit_task_begin(estimator=self)
+            count, settings = len(batch) * len(folds), map(candidates.settings, batch)
+            part = task.subcontext("trials", max_subtasks=count, sequential_subtasks=False)
+            part.call_on_fit_task_begin(estimator=self)
             # The fits keep the verbosity that they were given. Only the heading of each call is left out.
             verbose, self.verbose = self.verbose, 0
             try:
-                results = evaluate_candidates([settings], cv=SameFolds(folds), callback_ctx=trial)
+                with config_context(**config):  # which is the caller's thread's own
+                    results = evaluate_candidates(settings, cv=SameFolds(folds), callback_ctx=part)
             finally:
                 self.verbose = verbose
-                trial.call_on_fit_task_end(estimator=self)
-            return results.pop("fits")
+                part.call_on_fit_task_end(estimator=self)
+            return results.pop("fits")[-count:]
 
         evaluation = Evaluation(fit_all, len(folds), self.refit, self.error_score)
-        if fatal := self._spend(candidates, evaluation, int(rng.randint(2**31 - 1)), X, y, folds[0]):
-            raise fatal
-        results.update(super()._format_results(evaluation.candidates, len(folds), evaluation.fits()))
+        trials = self._spend(candidates, setting, evaluation)
+        tried = [candidates.settings(trial.params) for trial in trials]
+        results.update(super()._format_results(tried, len(folds), evaluation.fits(trials)))
         task.call_on_fit_task_end(estimator=self)
 
     def _chosen_space(self, X: Any, y: Any) -> tuple[Any, tuple[Ruling, ...]]:
@@ -146,26 +152,32 @@ class SearchCV(BaseSearchCV):
             raise InputError(f"{why}. Give a space, such as {{'alpha': [0.1, 1, 10]}}{', or llm=' * (not advised)}.")
         return usual, rulings
 
-    def _spend(
-        self, candidates: Candidates, evaluation: Evaluation, seed: int, X: Any, y: Any, fold: Fold
-    ) -> BaseException | None:
-        """Run the trials. Returns an error that ended them."""
-        space, budget = candidates.space, int(self.n_iter)
-        check_budget(budget)
-        exhaustive = len(list(islice(grid(space, budget + 1), budget + 1))) <= budget
-        belief = None if exhaustive else belief_about(self.estimator, candidates, X, y, fold)
-        starts = [] if belief else [Proposal(candidates.nearest(self.estimator.get_params()), "warm-start")]
-        setting = Setting(budget, seed, belief=belief)
+    def _setting(self, candidates: Candidates, seed: int, X: Any, y: Any, folds: Sequence[Fold]) -> Setting:
+        """Candidates run side by side only where one would leave half of the jobs idle, since each then knows less."""
+        check_budget(self.n_iter)
+        budget = candidates.count(int(self.n_iter))
+        width = max(1, min(effective_n_jobs(self.n_jobs) // len(folds), budget // _LEAST_ROUNDS))
+        belief = belief_about(self.estimator, candidates, X, y, folds[0]) if candidates.exceeds(budget) else None
+        return Setting(budget, seed, belief=belief, parallel=width)
+
+    def _spend(self, candidates: Candidates, setting: Setting, evaluation: Evaluation) -> list[Trial]:
+        space, budget, verbose = candidates.space, setting.budget, self.verbose
+        # A budget that covers the space needs no model, nor the second that it takes to load one.
+        strategy = Restless(setting) if candidates.exceeds(budget) else Random(setting)
+        starts = [] if setting.belief else [Proposal(candidates.nearest(self.estimator.get_params()), "warm-start")]
+        outcome_of, shown = Batches(evaluation.run, setting.parallel, budget), set[int]()
 
         def report(history: Sequence[Trial]) -> None:
-            if self.verbose and history:
-                outcome = "failed" if (value := history[-1].value) is None else f"score {value:.6g}"
-                print(f"Candidate {len(history)} of {budget}: {outcome}, with {evaluation.candidates[-1]}")
+            for trial in (trial for trial in history if verbose and trial.number not in shown):
+                shown.add(trial.number)
+                score = "failed" if trial.value is None else f"score {trial.value:.6g}"
+                print(f"Candidate {trial.number + 1} of {budget}: {score}, with {candidates.settings(trial.params)}")
 
         with closing(Study(None, space, setting.goal)) as study:
-            search = Search(study, space, (Random if exhaustive else Restless)(setting), setting, starts)
+            search = Search(study, space, strategy, setting, starts)
             try:
-                drive(search, lambda params: evaluation.steps(candidates.settings(params)), on_trial=report)
+                drive(search, lambda params: evaluation.steps(params, outcome_of(params)), on_trial=report)
+                return search.history
             except Fatal as fatal:
-                return fatal.__cause__
-        return None
+                error = fatal.__cause__ or fatal
+        raise error

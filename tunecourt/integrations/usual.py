@@ -47,7 +47,7 @@ def usual_space(estimator: Any) -> dict[str, Any]:
         return {}
     library, name = known.split(".")
     own = model.get_params(deep=False)
-    idle = {"gamma"} if own.get("kernel") in ("linear", "precomputed") else set()
+    idle = {"gamma"} if own.get("kernel") not in ("rbf", "laplacian", "chi2") else set()
     terms = {name: given for name, given in _spaces()[library][name].items() if name in own.keys() - idle}
     return {prefix + name: [*map(_value, given)] if isinstance(given, list) else given for name, given in terms.items()}
 
