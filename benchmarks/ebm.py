@@ -25,8 +25,8 @@ import tunecourt
 from benchmarks.commands import flags
 from benchmarks.harness import print_table, process, remembered
 from benchmarks.peers import suggest
+from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.holdout import Rows
-from tunecourt.audits.resampling import resample
 from tunecourt.models.problem import Problem
 from tunecourt.models.threads import cores
 from tunecourt.workflows.experiment import prepare
@@ -123,9 +123,8 @@ def main(table: Path, peer_cpu_minutes: float) -> None:
     print_table(("Search", "Trials", "Cores", "Seconds", "CPU seconds", "Test tau-b", "Unweighted"), rows)
 
     theirs, own = results.values()
-    statistics = [problem.metric.prepare(test.outcomes, np.array(each["prediction"])) for each in (own, theirs)]
-    first, second = resample(statistics, test.outcomes, 1000)
-    gain = first.gain_over(second, 1).estimate(0.025)
+    first, second = (problem.metric.figure(test.outcomes, np.array(each["prediction"])) for each in (own, theirs))
+    gain = Dependence(test.outcomes).estimate(first - second, 0.025)
     print(f"Tunecourt's weighted tau-b less the peer's: {gain.value:+.4f} ({gain.low:+.4f} to {gain.high:+.4f}).")
     bound = "at least " * (theirs["trials"] < BUDGET)
     print(f"For {BUDGET} trials, the peer takes {bound}{theirs['cpu_seconds'] / own['cpu_seconds']:.1f} times the CPU.")

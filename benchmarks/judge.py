@@ -52,7 +52,7 @@ class World:
                 ours * np.exp(0.4 * shocks[1]),
                 theirs * np.exp(0.4 * shocks[2]),
             )
-        treatment = rng.integers(2, size=rows) * 1.0 if self.metric == "qini" else None
+        treatment = rng.integers(2, size=rows) * 1.0 if self.metric.startswith(("qini", "uplift")) else None
         latent = signal * (1 if treatment is None else treatment) + luck
         outcomes = Outcomes(
             latent if self.prevalence is None else 1.0 * (latent > 2**0.5 * norm.isf(self.prevalence)),
@@ -78,6 +78,12 @@ WORLDS = {
     "Kendall, 100 entities": World("kendall", rows=400, prevalence=None, entities=100),
     "RMSE, independent rows": World("rmse", prevalence=None),
     "Qini, 200 entities": World("qini", entities=200),
+    "AUC, 60 rows": World(rows=60),
+    "Average precision, 10% positives": World("aucpr", prevalence=0.1),
+    "lift@10%, 150 rows": World("lift@10%", rows=150),
+    "NDCG@10%, weights": World("ndcg@10%", weighted=True),
+    "Spearman, 100 rows": World("spearman", rows=100, prevalence=None),
+    "uplift@20%, 400 rows": World("uplift@20%", rows=400),
 }
 
 
@@ -99,9 +105,10 @@ def intervals(world: World, repeats: int) -> dict[str, int]:
     true_gain, scores, gains = metric.sign * (true_score - other), [], []
     for _ in range(repeats):
         outcomes, *rankings = world.draw(rng)
-        ours, theirs = _hearing(metric, outcomes).resample(rankings)
-        scores.append(metric.bounded(ours.estimate(level_of(1))))
-        gains.append(ours.gain_over(theirs, metric.sign).estimate(level_of(1)))
+        hearing = _hearing(metric, outcomes)
+        ours, theirs = map(hearing.figure, rankings)
+        scores.append(hearing.score(ours))
+        gains.append(hearing.rival("it", theirs, ours).gain)
     error = float(np.std([gain.value for gain in gains]))
     return {
         "score covered": sum(score.low <= true_score <= score.high for score in scores),
@@ -117,8 +124,10 @@ def ten_looks(repeats: int) -> dict[str, int]:
     for _ in range(repeats):
         signal = rng.normal(size=500)
         hearing = _hearing(_AUC, Outcomes(1.0 * (signal + rng.normal(size=500) > 0.7)))
-        baseline, *models = hearing.resample(signal + rng.normal(size=(_LOOKS + 1, 500)))
-        passes = [_passes(m.gain_over(baseline, 1).estimate(level_of(k))) for k, m in enumerate(models, start=1)]
+        baseline, *models = map(hearing.figure, signal + rng.normal(size=(_LOOKS + 1, 500)))
+        passes = [
+            _passes(hearing.dependence.estimate(m - baseline, level_of(k))) for k, m in enumerate(models, start=1)
+        ]
         first, ever = first + passes[0], ever + any(passes)
     return {"false pass at the first look": first, "false pass in ten looks": ever}
 
@@ -130,7 +139,7 @@ def _alarms(rng: np.random.Generator, group: np.ndarray, rate: np.ndarray, serve
     outcomes = Outcomes(target, groups={"group": group.astype(str)} if named else {})
     features = np.column_stack([rng.normal(size=(len(group), 3)), *([] if named else [group])])
     hearing = _hearing(_AUC, outcomes, features)
-    slices, findings = judge_slices(hearing, Slicer(_AUC, outcomes, ours, theirs), None)
+    slices, findings = judge_slices(hearing, Slicer(_AUC, hearing.dependence, ours, theirs), None)
     alarms = {"any" for finding in findings if finding.status in ("failed", "suspect")}
     at_fault = (s for s in (*slices["groups"], *slices["segments"]) if s.weak or s.status == "below")
     return alarms | {f"{item.column} {item.label}" for item in at_fault}

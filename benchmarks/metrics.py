@@ -44,6 +44,10 @@ def rows_for(name: str, rows: int) -> tuple[Outcomes, np.ndarray]:
     return outcomes, score
 
 
+def influence(metric: Metric, outcomes: Outcomes, score: np.ndarray) -> np.ndarray:
+    return metric.figure(outcomes, score).influence
+
+
 def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
     began = time.process_time()
     for _ in range(repeats):
@@ -55,7 +59,7 @@ def measured(name: str) -> list[str]:
     cells = [f"`{name}`"]
     for rows, repeats, unit in ((LARGE, 1, 1), (SMALL, 100, 1000)):
         metric, (outcomes, score) = Metric.parse(name, rows), rows_for(name, rows)
-        works = [partial(metric, outcomes, score), partial(metric.prepare(outcomes, score), outcomes.weights)]
+        works = [partial(metric, outcomes, score), partial(influence, metric, outcomes, score)]
         if name in LIBRARY:
             works.append(partial(LIBRARY[name], outcomes.target, score, sample_weight=outcomes.weight))
         cells += [f"{unit * cpu_seconds(work, repeats):.2f}" for work in works] + ["none"] * (name not in LIBRARY)
@@ -63,7 +67,15 @@ def measured(name: str) -> list[str]:
 
 
 def main() -> None:
-    header = ("Metric", "1,000,000 rows, s", "A draw, s", "Library, s", "1,000 rows, ms", "A draw, ms", "Library, ms")
+    header = (
+        "Metric",
+        "1,000,000 rows, s",
+        "With influences, s",
+        "Library, s",
+        "1,000 rows, ms",
+        "With influences, ms",
+        "Library, ms",
+    )
     print_table(header, [measured(name) for name in (*TWO_VALUED, *CONTINUOUS, *EXPERIMENTAL)])
 
 

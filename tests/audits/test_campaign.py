@@ -3,6 +3,7 @@ import pytest
 
 from tunecourt.audits.campaign import PROPENSITY, check_margin, measure_profit
 from tunecourt.audits.decision import EVERYONE, NO_ONE
+from tunecourt.audits.dependence import Dependence
 from tunecourt.core.outcomes import Outcomes
 
 TARGET, ORDER = np.tile([1.0, 0, 1, 0, 0], 40), np.tile([5.0, 4, 3, 2, 1], 40)
@@ -13,21 +14,24 @@ def priced(target=TARGET, **roles):
 
 
 def test_the_best_k_follows_expected_profit_and_never_the_outcomes():
-    profit = measure_profit(priced(), ORDER, ORDER - 3.5, -ORDER, 0.2, 0.025)
+    profit = measure_profit(Dependence(priced()), ORDER, ORDER - 3.5, -ORDER, 0.2, 0.025)
     assert (profit.best_share, profit.expected) == pytest.approx((0.4, 80))  # the outcomes would choose 60%
     assert (profit.at_top.score.value, profit.at_best.score.value) == pytest.approx((280, 160))
     rivals = {rival.name: rival.score.value for rival in profit.at_best.rivals}
     assert rivals == pytest.approx({EVERYONE: 200, NO_ONE: 0, PROPENSITY: -240})
-    assert measure_profit(priced(1 - TARGET), ORDER, ORDER - 3.5, None, 0.2, 0.025).best_share == profit.best_share
+    assert (
+        measure_profit(Dependence(priced(1 - TARGET)), ORDER, ORDER - 3.5, None, 0.2, 0.025).best_share
+        == profit.best_share
+    )
 
 
 def test_no_one_is_selected_where_no_one_is_expected_to_pay():
-    profit = measure_profit(priced(), ORDER, -ORDER, None, 0.2, 0.025)
+    profit = measure_profit(Dependence(priced()), ORDER, -ORDER, None, 0.2, 0.025)
     assert (profit.best_share, profit.at_best.score.value) == (0, 0)
 
 
 def test_in_an_experiment_those_who_buy_anyway_earn_nothing():
-    profit = measure_profit(priced(treatment=np.arange(200) // 100 * 1.0), ORDER, None, None, 0.2, 0.025)
+    profit = measure_profit(Dependence(priced(treatment=np.arange(200) // 100 * 1.0)), ORDER, None, None, 0.2, 0.025)
     assert profit.incremental and profit.best_share is None
     assert profit.at_top.score.value == pytest.approx(-120)
 

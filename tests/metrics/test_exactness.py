@@ -1,10 +1,12 @@
 """What holds for every metric, on seeded random tables full of ties."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from sklearn.metrics import ndcg_score, roc_auc_score
+from sklearn.metrics import ndcg_score
 
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.metrics.concordance import dense_ranks
@@ -153,10 +155,8 @@ def test_in_ndcg_a_row_fills_its_weight_over_the_mean_weight_in_places():
 
 
 @pytest.mark.parametrize("name", EVERY)
-def test_no_rows_or_no_weight_is_undefined(name):
+def test_no_rows_is_undefined(name):
     assert np.isnan(value(name, np.empty((0, 4))))
-    metric, outcomes, score = prepared(name, np.array([[0.0, 1, 1, 0], [1, 2, 1, 1]]))
-    assert np.isnan(metric.prepare(outcomes, score)(np.zeros(2)))
 
 
 @pytest.mark.parametrize(
@@ -194,9 +194,27 @@ def test_the_type_of_the_scores_changes_nothing(dtype):
         assert metric(outcomes, score.astype(dtype)) == metric(outcomes, score), name
 
 
-def test_a_prepared_metric_follows_the_weights_that_it_is_given():
+@pytest.mark.parametrize("name", sorted(set(EVERY) - {"ndcg@30%"}))
+def test_a_rows_influence_is_the_slope_of_the_value_in_its_weight(name):
+    """The cut lies deep inside a tie, where the top's total has a slope."""
     rng = np.random.default_rng(0)
-    target, score = rng.integers(0, 2, 500).astype(float), rng.random(500).round(2)
-    weighted = Metric.parse("auc", 500).prepare(Outcomes(target), score)
-    for weights in rng.exponential(size=(3, 500)):
-        assert weighted(weights) == same(roc_auc_score(target, score, sample_weight=weights))
+    eighths = rng.choice([1, 2, 3, 4, 5, 6], 400, p=[0.2, 0.2, 0.1, 0.35, 0.1, 0.05])
+    table = np.column_stack([rng.poisson(eighths), eighths, rng.uniform(1, 2, 400), rng.integers(2, size=400)])
+    metric, outcomes, score = prepared(name, table)
+    influence = metric.figure(outcomes, score).influence
+    for direction in rng.normal(size=(3, 400)):
+        up, down = (replace(outcomes, weight=outcomes.weight * np.exp(step * direction)) for step in (1e-5, -1e-5))
+        assert influence @ direction == pytest.approx((metric(up, score) - metric(down, score)) / 2e-5, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", [*OF_ORDER, "profit@30% of an experiment"])
+def test_influences_give_the_error_of_untied_scores_over_fresh_samples(name):
+    rng, figures = np.random.default_rng(0), []
+    for _ in range(300):
+        score, arm = rng.normal(size=400), rng.integers(2, size=400)
+        level = np.clip(3 + score + rng.normal(size=400), 0, None)
+        table = np.column_stack([level > 3.5 if name in TWO_VALUED else level, score, rng.uniform(1, 2, 400), arm])
+        metric, outcomes, score = prepared(name.split()[0], table)
+        figures.append(metric.figure(replace(outcomes, treatment=1.0 * arm) if " " in name else outcomes, score))
+    claimed = np.mean([(each.influence**2).sum() for each in figures]) ** 0.5
+    assert claimed == pytest.approx(np.std([each.value for each in figures]), rel=0.12)

@@ -6,13 +6,11 @@ from typing import Literal
 import numpy as np
 
 from tunecourt.audits.campaign import total_profit
-from tunecourt.audits.resampling import draws_for, resample
+from tunecourt.audits.dependence import Dependence
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Target
 from tunecourt.core.verdict import Benefit, Rival
 from tunecourt.metrics.top import selected_shares
-
-_DRAWS = 200
 
 
 def cases(outcomes: Outcomes, share: float) -> np.ndarray:
@@ -34,19 +32,24 @@ def _unit(outcomes: Outcomes, target: Target) -> Literal["cases", "top-cases", "
 
 
 def benefit(
-    outcomes: Outcomes, target: Target, share: float, rankings: tuple[np.ndarray, np.ndarray], name: str, level: float
+    dependence: Dependence,
+    target: Target,
+    share: float,
+    rankings: tuple[np.ndarray, np.ndarray],
+    name: str,
+    level: float,
 ) -> Benefit | None:
     """Of the champion's ranking and the baseline's, over all these rows. None where a top lacks an arm."""
+    outcomes = dependence.outcomes
     unit = _unit(outcomes, target)
     counted = replace(outcomes, target=cases(outcomes, share)) if unit == "top-cases" else outcomes
-    totals = [total_profit(counted, ranking, share) for ranking in rankings]
-    ours, theirs = resample(totals, outcomes, draws_for(4 * len(outcomes), _DRAWS))
+    ours, theirs = (total_profit(counted, ranking, share) for ranking in rankings)
     if not (ours.is_defined and theirs.is_defined):
         return None
     incremental = outcomes.treatment is not None
     is_count = unit in ("cases", "top-cases") and not incremental
     least, most = (0, share * len(outcomes)) if is_count else (-np.inf, np.inf)
-    gain = ours.gain_over(theirs, 1).estimate(level).within(-most, most)
-    champion, other = (each.estimate(level).within(least, most) for each in (ours, theirs))
+    gain = dependence.estimate(ours - theirs, level).within(-most, most)
+    champion, other = (dependence.estimate(each, level).within(least, most) for each in (ours, theirs))
     baseline = Rival(name=name, score=other, gain=gain)
     return Benefit(unit=unit, incremental=incremental, champion=champion, baseline=baseline)

@@ -25,8 +25,9 @@ def tolerance(outcomes: Outcomes) -> float:
 
 
 def check_calibration(
-    outcomes: Outcomes, prediction: np.ndarray, predicts: Predicts | None
+    dependence: Dependence, prediction: np.ndarray, predicts: Predicts | None
 ) -> tuple[Calibration | None, Finding]:
+    outcomes = dependence.outcomes
     if predicts not in ("probability", "mean"):
         message = "Calibration was not checked: the scores are neither probabilities nor predicted means."
         return None, Finding(code=CODE, status="not-run", message=message)
@@ -37,7 +38,6 @@ def check_calibration(
     predicted, observed = (np.bincount(part, weights * values) / mass for values in (prediction, outcomes.target))
     gaps = observed - predicted
     influence = weights * (outcomes.target - prediction - gaps[part]) / mass[part]
-    dependence = Dependence(outcomes)
     spreads = dependence.spreads_by_part(influence, part)
     scores, least, most = {}, -np.inf, np.inf
     if predicts == "probability":
@@ -46,8 +46,8 @@ def check_calibration(
         spreads = [Spread(max(s.error, floor), s.degrees) for s, floor in zip(spreads, implied, strict=True)]
         base_rate = np.full(len(outcomes), np.average(outcomes.target, weights=weights))
         scores = {
-            "brier": brier(outcomes, prediction)(weights),
-            "brier_of_base_rate": brier(outcomes, base_rate)(weights),
+            "brier": brier(outcomes, prediction).value,
+            "brier_of_base_rate": brier(outcomes, base_rate).value,
         }
         least, most = 0.0, 1.0
     curve = tuple(

@@ -8,12 +8,12 @@ import numpy as np
 
 from tunecourt.audits.calibration import check_calibration
 from tunecourt.audits.decision import EVERYONE, NO_ONE
-from tunecourt.audits.resampling import draws_for, resample
+from tunecourt.audits.dependence import Dependence
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Profit, Rival, Standing, Uplift
 from tunecourt.metrics import top
-from tunecourt.metrics.concordance import Weighted
+from tunecourt.metrics.figure import Figure
 
 PROPENSITY = "targeting by propensity"
 MARGIN_CHECK = "calibration-margin"
@@ -25,26 +25,27 @@ def check_margin(outcomes: Outcomes, predicted: np.ndarray | None) -> list[Findi
         return []
     sales = replace(outcomes, target=outcomes.margin, weight=outcomes.weights * outcomes.target)
     buyers = np.flatnonzero(outcomes.target > 0)
-    found = check_calibration(sales.take(buyers), predicted[buyers], "mean")[1]
+    found = check_calibration(Dependence(sales.take(buyers)), predicted[buyers], "mean")[1]
     message = f"Of the margin, on {len(buyers):,} buyers: {found.message}"
     return [Finding(code=MARGIN_CHECK, status=found.status, message=message)]
 
 
-def _standing(ours: Weighted, others: Mapping[str, Weighted], outcomes: Outcomes, level: float) -> Standing | None:
+def _standing(ours: Figure, others: Mapping[str, Figure], dependence: Dependence, level: float) -> Standing | None:
     """None where our own top lacks an arm. A rival whose top does is left out."""
-    draws = draws_for(len(outcomes) * (1 + len(others)))
-    score, *rest = resample([ours, *others.values()], outcomes, draws)
+    if not ours.is_defined:
+        return None
     rivals = (
-        Rival(name=name, score=other.estimate(level), gain=score.gain_over(other, 1).estimate(level))
-        for name, other in zip(others, rest, strict=True)
+        Rival(name=name, score=dependence.estimate(other, level), gain=dependence.estimate(ours - other, level))
+        for name, other in others.items()
         if other.is_defined
     )
-    return Standing(score=score.estimate(level), rivals=tuple(rivals)) if score.is_defined else None
+    return Standing(score=dependence.estimate(ours, level), rivals=tuple(rivals))
 
 
 def measure_uplift(
-    outcomes: Outcomes, scores: np.ndarray, propensity: np.ndarray | None, share: float, level: float
+    dependence: Dependence, scores: np.ndarray, propensity: np.ndarray | None, share: float, level: float
 ) -> Uplift | None:
+    outcomes = dependence.outcomes
     if outcomes.treatment is None:
         return None
     average = top.uplift(outcomes, np.zeros(len(outcomes)), 1.0)
@@ -53,13 +54,13 @@ def measure_uplift(
         by_area[PROPENSITY] = top.qini(outcomes, propensity)
         by_top[PROPENSITY] = top.uplift(outcomes, propensity, share)
     return Uplift(
-        qini=_standing(top.qini(outcomes, scores), by_area, outcomes, level),
-        at_top=_standing(top.uplift(outcomes, scores, share), by_top, outcomes, level),
+        qini=_standing(top.qini(outcomes, scores), by_area, dependence, level),
+        at_top=_standing(top.uplift(outcomes, scores, share), by_top, dependence, level),
     )
 
 
 def measure_profit(
-    outcomes: Outcomes,
+    dependence: Dependence,
     scores: np.ndarray,
     expected: np.ndarray | None,
     by_propensity: np.ndarray | None,
@@ -67,6 +68,7 @@ def measure_profit(
     level: float,
 ) -> Profit | None:
     """The most profitable K takes the rows whose `expected` profit is above zero, and so reads no outcome."""
+    outcomes = dependence.outcomes
     if outcomes.margin is None and outcomes.cost is None:
         return None
     total = partial(total_profit, outcomes)
@@ -74,7 +76,7 @@ def measure_profit(
     def standing(ranking: np.ndarray, share: float) -> Standing | None:
         others = {EVERYONE: total(np.zeros(len(outcomes)), 1.0), NO_ONE: total(ranking, 0.0)}
         others |= {} if by_propensity is None else {PROPENSITY: total(by_propensity, share)}
-        return _standing(total(ranking, share), others, outcomes, level)
+        return _standing(total(ranking, share), others, dependence, level)
 
     profit = Profit(incremental=outcomes.treatment is not None, at_top=standing(scores, share))
     if expected is None:
@@ -84,9 +86,6 @@ def measure_profit(
     return profit.model_copy(update={"best_share": best, "expected": promised, "at_best": standing(expected, best)})
 
 
-def total_profit(outcomes: Outcomes, ranking: np.ndarray, share: float) -> Weighted:
+def total_profit(outcomes: Outcomes, ranking: np.ndarray, share: float) -> Figure:
     """Of selecting the top, over all these rows."""
-    if not share:
-        return lambda weights: 0.0
-    for_each_row = top.profit(outcomes, ranking, share)
-    return lambda weights: len(outcomes) * for_each_row(weights)
+    return top.profit(outcomes, ranking, share) * len(outcomes) if share else Figure.fixed(0, len(outcomes))

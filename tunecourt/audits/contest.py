@@ -1,35 +1,27 @@
 """Several ways of tuning, scored in one opening of the holdout."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tunecourt.audits.baseline import Baseline
-from tunecourt.audits.dependence import Spread
+from tunecourt.audits.dependence import Dependence, Spread
 from tunecourt.audits.judge import UNTUNED, Hearing
-from tunecourt.audits.resampling import Resampled
 from tunecourt.audits.ties import of_arm
 from tunecourt.core.reviews import Arm, Contrast
 from tunecourt.core.verdict import Estimate
+from tunecourt.metrics.figure import Figure
 from tunecourt.models.ranker import Ranker
 
 
-@dataclass(frozen=True)
-class _Repeated:
-    """A statistic under each seed."""
-
-    by_seed: Sequence[Resampled]
-
-    def estimate(self, level: float) -> Estimate:
-        """Of the mean. The rows' noise and the seeds' add."""
-        values = np.array([each.value for each in self.by_seed])
-        draws = np.mean([each.draws for each in self.by_seed], axis=0)
-        mean = replace(self.by_seed[0], value=float(values.mean()), draws=draws)
-        if len(values) == 1:
-            return mean.estimate(level)
-        of_seeds = Spread(float(values.std(ddof=1)) / len(values) ** 0.5, len(values) - 1)
-        return mean.spread.plus(of_seeds).around(mean.value, level)
+def _over_seeds(by_seed: Sequence[Figure], dependence: Dependence, level: float) -> Estimate:
+    """Of the mean. The rows' noise and the seeds' add."""
+    count = len(by_seed)
+    mean = Figure(np.mean([each.value for each in by_seed]), lambda: np.mean([each.influence for each in by_seed], 0))
+    spread = dependence.spread(mean)
+    if count > 1:
+        spread = spread.plus(Spread(float(np.std([each.value for each in by_seed], ddof=1)) / count**0.5, count - 1))
+    return spread.around(mean.value, level)
 
 
 def contest(
@@ -46,12 +38,11 @@ def contest(
         UNTUNED: [hearing.scores(untuned)],
         **{name: [hearing.scores(ranker) for ranker in repeated] for name, repeated in rankers.items()},
     }
-    resampled = iter(hearing.resample([ranking for repeated in rankings.values() for ranking in repeated]))
-    scores = {name: [next(resampled) for _ in repeated] for name, repeated in rankings.items()}
+    scores = {name: [hearing.figure(ranking) for ranking in repeated] for name, repeated in rankings.items()}
     arms = [
         Arm(
             name=name,
-            score=metric.bounded(_Repeated(by_seed).estimate(hearing.level)),
+            score=metric.bounded(_over_seeds(by_seed, hearing.dependence, hearing.level)),
             by_seed=tuple(each.value for each in by_seed),
             **of_arm(metric, hearing.rows.outcomes, rankings[name]),
         )
@@ -61,8 +52,8 @@ def contest(
     # The first arm is also set against the untuned model and the baseline, as in a run of its own.
     for index, (arm, against) in enumerate([*pairs, (pairs[0][0], UNTUNED), (pairs[0][0], baseline.name)]):
         theirs = scores[against] * (len(scores[arm]) // len(scores[against]))
-        gains = [ours.gain_over(other, metric.sign) for ours, other in zip(scores[arm], theirs, strict=True)]
-        gain = _Repeated(gains).estimate(hearing.level / (len(pairs) if index < len(pairs) else 1))
+        gains = [(ours - other) * metric.sign for ours, other in zip(scores[arm], theirs, strict=True)]
+        gain = _over_seeds(gains, hearing.dependence, hearing.level / (len(pairs) if index < len(pairs) else 1))
         contrasts.append(Contrast(arm=arm, against=against, gain=gain, sentence=sentence(arm, against, gain)))
     return arms, contrasts
 

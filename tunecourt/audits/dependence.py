@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.fft import dct
 from scipy.special import stdtrit
 
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate
 from tunecourt.metrics.concordance import bands, dense_ranks, percentiles
+from tunecourt.metrics.figure import Figure
 
 LEAST_PERIODS = 20
 """With fewer timestamps, how one period differs from the next cannot be told."""
 _TIME_BLOCKS = 60
+_SERIAL_EVIDENCE, _MOST_SERIAL, _SLOW_WAVES = 1.0, 0.8, 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Spread:
         return Estimate(value=value, low=value - self.reach(level), high=value + self.reach(level))
 
 
-def combined(spreads: Sequence[Spread]) -> Spread:
+def _combined(spreads: Sequence[Spread]) -> Spread:
     """From the spread under each of `Dependence.clusterings`.
 
     Clustering by entity and by time both count a row's own noise, so time adds only what it shows beyond that.
@@ -46,6 +49,20 @@ def combined(spreads: Sequence[Spread]) -> Spread:
         return spreads[0]
     by_entity, by_time, by_both = spreads
     return by_entity.plus(Spread(max(by_time.error**2 - by_both.error**2, 0) ** 0.5, by_time.degrees))
+
+
+def _allowing_for_runs(spread: Spread, pulls: np.ndarray) -> Spread:
+    """A sum varies more where good and bad stretches of time are shown to come in runs.
+
+    Noise in each stretch hides some of the runs from their neighbours' correlation, but not from the slowest waves.
+    """
+    pulls, count = pulls - pulls.mean(), len(pulls)
+    if not pulls.any() or (serial := pulls[1:] @ pulls[:-1] / (pulls @ pulls)) < _SERIAL_EVIDENCE / count**0.5:
+        return spread
+    serial = min(serial + (1 + 3 * serial) / count, _MOST_SERIAL)  # a short series understates it
+    slow = dct(pulls, norm="ortho")[1 : _SLOW_WAVES + 1]
+    factor = float(max((1 + serial) / (1 - serial), np.mean(slow**2) / pulls.var(ddof=1)))
+    return Spread(spread.error * factor**0.5, min(spread.degrees / factor, _SLOW_WAVES))
 
 
 def effective_count(sizes: np.ndarray) -> float:
@@ -83,10 +100,31 @@ class Dependence:
         return min(int(codes.max()) + 1 for codes in self.clusterings)
 
     @cached_property
-    def leverage(self) -> np.ndarray:
+    def _leverage(self) -> np.ndarray:
         """How far each row can move a ranking metric: a heavy row or a rare outcome, much."""
         weights = self.outcomes.weights
         return weights * np.abs(percentiles(dense_ranks(self.outcomes.target), weights) - 0.5)
+
+    @cached_property
+    def _counts(self) -> list[tuple[float, float]]:
+        """By clustering: what its units are worth by weight, and the degrees of freedom that their leverage leaves."""
+        weights = self.outcomes.weights
+        return [
+            (effective_count(np.bincount(codes, weights)), effective_count(np.bincount(codes, self._leverage) ** 2) - 1)
+            for codes in self.clusterings
+        ]
+
+    def spread(self, figure: Figure) -> Spread:
+        """Whole units move together, so their rows' influences are summed before they are squared."""
+        spreads = []
+        for codes, (units, degrees) in zip(self.clusterings, self._counts, strict=True):
+            pulls = np.bincount(codes, figure.influence)
+            spread = Spread(float((pulls**2).sum() * units / max(units - 1, 0.5)) ** 0.5, max(degrees, 1))
+            spreads.append(_allowing_for_runs(spread, pulls) if codes is self.blocks else spread)
+        return _combined(spreads)
+
+    def estimate(self, figure: Figure, level: float) -> Estimate:
+        return self.spread(figure).around(figure.value, level)
 
     def spreads_by_part(self, influence: np.ndarray, part: np.ndarray) -> list[Spread]:
         """For a figure in each part, whose error is the sum of `influence` over the part's rows."""
@@ -94,15 +132,15 @@ class Dependence:
         for codes in self.clusterings:
             count = int(codes.max()) + 1
             if count == len(codes):
-                owner, sums = part, [influence, self.outcomes.weights, self.leverage]
+                owner, sums = part, [influence, self.outcomes.weights, self._leverage]
             else:
                 cells, cell = np.unique(part * count + codes, return_inverse=True)
                 owner = cells // count
-                sums = [np.bincount(cell, values) for values in (influence, self.outcomes.weights, self.leverage)]
+                sums = [np.bincount(cell, values) for values in (influence, self.outcomes.weights, self._leverage)]
             units, telling = (_effective_counts(sizes, owner, parts) for sizes in (sums[1], sums[2] ** 2))
             errors = np.sqrt(np.bincount(owner, sums[0] ** 2, parts) * units / np.maximum(units - 1, 0.5))
             found.append([Spread(float(e), float(max(d - 1, 1))) for e, d in zip(errors, telling, strict=True)])
-        return [combined(spreads) for spreads in zip(*found, strict=True)]
+        return [_combined(spreads) for spreads in zip(*found, strict=True)]
 
 
 def _effective_counts(sizes: np.ndarray, owner: np.ndarray, parts: int) -> np.ndarray:

@@ -37,12 +37,12 @@ class Evenness:
     table, which is also credited with telling the parts apart.
     """
 
-    outcomes: Outcomes
+    dependence: Dependence
     scores: np.ndarray
 
-    @cached_property
-    def _dependence(self) -> Dependence:
-        return Dependence(self.outcomes)
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.dependence.outcomes
 
     @cached_property
     def _bands(self) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +54,7 @@ class Evenness:
         counts = np.bincount(part * _TARGET_BANDS + target, minlength=parts * _TARGET_BANDS).reshape(parts, -1)
         rows = counts.sum(axis=1)
         enough = (rows >= LEAST_ROWS) & (rows - counts.max(axis=1) >= _LEAST_MINORITY)
-        if (entities := self._dependence.entities) is not None:
+        if (entities := self.dependence.entities) is not None:
             enough &= np.bincount(np.unique(part * len(part) + entities) // len(part)) >= _LEAST_UNITS
         return enough
 
@@ -67,7 +67,7 @@ class Evenness:
         lead = np.bincount(part, weights * net) / pairs
         # A row's pull on its part's concordance: DeLong's error, for any number of outcomes.
         influence = weights * (net - lead[part] * comparable) / pairs[part]
-        every = self._dependence.spreads_by_part(influence, part)
+        every = self.dependence.spreads_by_part(influence, part)
         values, spreads = (1 + lead[tested]) / 2, [every[code] for code in tested]
         say = pairs[tested] / np.bincount(part, weights)[tested]
         variances = (say * [spread.error for spread in spreads]) ** 2

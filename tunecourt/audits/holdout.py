@@ -45,8 +45,8 @@ def minority(target: np.ndarray) -> int:
     return len(target) - int(np.unique(target, return_counts=True)[1].max())
 
 
-def check_size(outcomes: Outcomes) -> Finding:
-    units, rare = Dependence(outcomes).units, minority(outcomes.target)
+def check_size(dependence: Dependence) -> Finding:
+    units, rare = dependence.units, minority(dependence.outcomes.target)
     counts = f"The holdout has {units:,} independent units, and {rare:,} rows outside its commonest outcome."
     if units >= _LEAST_CLUSTERS and rare >= _LEAST_MINORITY:
         return Finding(code="holdout-size", status="passed", message=counts)
@@ -74,22 +74,22 @@ def _few_periods(time: np.ndarray) -> str:
     return f"The judged rows date from {_span(time)}. Intervals cover {periods} only, not how another might differ."
 
 
-def check_periods(outcomes: Outcomes) -> list[Finding]:
-    if outcomes.time is None:
+def check_periods(dependence: Dependence) -> list[Finding]:
+    if (time := dependence.outcomes.time) is None:
         return []
-    if Dependence(outcomes).blocks is None:
-        message = f"{_few_periods(outcomes.time)} That takes {LEAST_PERIODS} timestamps."
+    if dependence.blocks is None:
+        message = f"{_few_periods(time)} That takes {LEAST_PERIODS} timestamps."
         return [Finding(code="time-few-periods", status="not-run", message=message)]
     message = "There are enough timestamps for intervals to allow for good and bad stretches of time."
     return [Finding(code="time-few-periods", status="passed", message=message)]
 
 
-def scope(outcomes: Outcomes) -> str:
+def scope(dependence: Dependence) -> str:
     """What the intervals allow for."""
-    dependence = Dependence(outcomes)
+    outcomes = dependence.outcomes
     units = {"whole entities": dependence.entities, "stretches of time": dependence.blocks}
-    resampled = " and ".join(name for name, codes in units.items() if codes is not None) or "single rows"
-    drawn = f"Intervals resample {resampled}{'' if outcomes.weight is None else ', with their weights'}."
+    independent = " and ".join(name for name, codes in units.items() if codes is not None) or "single rows"
+    drawn = f"Intervals count {independent} as units{'' if outcomes.weight is None else ', with their weights'}."
     if outcomes.time is None:
         return f"{drawn} They speak of rows like these, and not of a later time."
     if dependence.blocks is None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.evenness import LEAST_ROWS, Evenness, Order
 from tunecourt.audits.slices import Cut, Slicer
 from tunecourt.audits.subgroups import weak_ones
@@ -66,7 +67,7 @@ class _Search:
         self._levels = [feature.levels for feature in schema.features]
         count = int(np.clip(_SEARCHED_CELLS // max(features.shape[1], 1), *_SEARCHED_ROWS))
         self._rows = sample_rows(np.arange(len(features)), count)
-        self._evenness = Evenness(slicer.outcomes.take(self._rows), slicer.champion[self._rows])
+        self._evenness = Evenness(Dependence(slicer.outcomes.take(self._rows)), slicer.champion[self._rows])
         self._sample = features[self._rows]
         columns = {column.name: column for column in schema.columns}
         self._axes = {
@@ -132,7 +133,7 @@ def find_segments(
             continue
         if (order := slicer.evenness.orders(cut.codes).get(code)) and order.is_weak(level, _WEAK_SHARE):
             found = slicer.rates(rows) | slicer.ordered(order, level, _WEAK_SHARE)
-            found |= slicer.scored(rows, level, slicer.draws(len(rows), 1))
+            found |= slicer.scored(rows, level)
             segments.append(Slice(column=cut.column, label=label, rows=len(rows), **found))
             columns += [schema.features[index].column for index in way[0]]
             covered[rows] = True

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.audits.benefit import cases
+from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.evenness import LEAST_ROWS, Evenness, Order
-from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Slice
 from tunecourt.data.division import stamp
@@ -21,9 +21,6 @@ from tunecourt.metrics.top import selected_shares
 
 PERIODS = 6
 _WEAK_SHARE = 0.8
-_DRAWS = 200
-_ROWS_A_CALL = 2000
-"""Calling a metric costs about as much as this many rows do."""
 
 
 @dataclass(frozen=True)
@@ -92,13 +89,17 @@ def with_absent(groups: Sequence[Slice], expected: Mapping[str, Sequence[str]]) 
 @dataclass(frozen=True)
 class Slicer:
     metric: Metric
-    outcomes: Outcomes
+    dependence: Dependence
     champion: np.ndarray
     baseline: np.ndarray
 
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.dependence.outcomes
+
     @cached_property
     def evenness(self) -> Evenness:
-        return Evenness(self.outcomes, self.champion)
+        return Evenness(self.dependence, self.champion)
 
     @cached_property
     def _selected(self) -> np.ndarray:
@@ -114,18 +115,14 @@ class Slicer:
         """The slices that can be tested share `level` for missing the floor, and `weak_level` for being weak."""
         orders = [self.evenness.orders(cut.codes) for cut in cuts]
         tested, slices = max(1, sum(map(len, orders))), []
-        draws = self.draws(len(cuts) * len(self.outcomes), tested)
         for cut, by_code in zip(cuts, orders, strict=True):
             for code, (label, rows) in enumerate(zip(cut.labels, cut.parts, strict=True)):
                 found = self.rates(rows)
                 if order := by_code.get(code):
-                    found |= self.scored(rows, level / tested, draws, floor)
+                    found |= self.scored(rows, level / tested, floor)
                     found |= self.ordered(order, weak_level / tested, _WEAK_SHARE)
                 slices.append(Slice(column=cut.column, label=label, rows=len(rows), **found))
         return tuple(slices)
-
-    def draws(self, rows: int, slices: int) -> int:
-        return draws_for(2 * self.metric.effort * (rows + _ROWS_A_CALL * slices), _DRAWS)
 
     def rates(self, rows: np.ndarray) -> dict[str, Any]:
         """None for a few rows: their rates would be noise, and would tell on single people."""
@@ -138,14 +135,14 @@ class Slicer:
             found["miss_rate"] = ratio(wanted @ (1 - selected), wanted.sum())
         return found
 
-    def scored(self, rows: np.ndarray, level: float, draws: int, floor: float | None = None) -> dict[str, Any]:
+    def scored(self, rows: np.ndarray, level: float, floor: float | None = None) -> dict[str, Any]:
         outcomes, sign = self.outcomes.take(rows), self.metric.sign
-        statistics = [self.metric.prepare(outcomes, scores[rows]) for scores in (self.champion, self.baseline)]
-        ours, theirs = resample(statistics, outcomes, draws)
+        ours, theirs = (self.metric.figure(outcomes, scores[rows]) for scores in (self.champion, self.baseline))
         if not (ours.is_defined and theirs.is_defined):
             return {}
-        score = self.metric.bounded(ours.estimate(level))
-        gain = self.metric.bounded_gain(ours.gain_over(theirs, sign).estimate(level))
+        dependence = Dependence(outcomes)
+        score = self.metric.bounded(dependence.estimate(ours, level))
+        gain = self.metric.bounded_gain(dependence.estimate((ours - theirs) * sign, level))
         below = gain.high < 0 if floor is None else max(sign * score.low, sign * score.high) < sign * floor
         status = "below" if below else "ok"
         return {"score": score, "baseline": theirs.value, "gain": gain, "status": status}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tunecourt.audits.dependence import Spread
-from tunecourt.audits.resampling import Resampled
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Member
@@ -62,13 +61,12 @@ class EarlierScore:
     where: str
 
 
-def check_gap(earlier: EarlierScore | None, score: Resampled, rows: int, metric: Metric) -> Finding:
+def check_gap(earlier: EarlierScore | None, score: float, spread: Spread, rows: int, metric: Metric) -> Finding:
     if earlier is None:
         return Finding(code="holdout-gap", status="not-run", message="There is no earlier score to compare with.")
-    spread = score.spread
     noise = spread.plus(Spread(spread.error * (rows / earlier.rows) ** 0.5, spread.degrees)).reach(_GAP_LEVEL)
-    figures = f"The {metric.name} was {earlier.value:,.4g} {earlier.where} and is {score.value:,.4g} here"
-    if metric.sign * (earlier.value - score.value) > max(noise, _NOTABLE_GAP * abs(earlier.value)):
+    figures = f"The {metric.name} was {earlier.value:,.4g} {earlier.where} and is {score:,.4g} here"
+    if metric.sign * (earlier.value - score) > max(noise, _NOTABLE_GAP * abs(earlier.value)):
         message = f"{figures}: more of a fall than chance usually gives. Suspect overtuning, or rows that have changed."
         return Finding(code="holdout-gap", status="suspect", message=message)
     return Finding(code="holdout-gap", status="passed", message=f"{figures}: no fall is shown.")

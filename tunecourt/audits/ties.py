@@ -7,39 +7,30 @@ from typing import Any
 import numpy as np
 
 from tunecourt.audits.decision import Claim
-from tunecourt.audits.resampling import draws_for, resample
+from tunecourt.audits.dependence import Dependence
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate, Ties
-from tunecourt.metrics.kendall import pairs
+from tunecourt.metrics.kendall import Pairs, pairs
 from tunecourt.metrics.metric import Metric
 
 _NEGLIGIBLE = 1e-4
 
 
-def ties(metric: Metric, outcomes: Outcomes, scores: np.ndarray, baseline: np.ndarray) -> Ties | None:
-    if metric.family != "kendall":
-        return None
-    ours, theirs = (pairs(outcomes, ranking)(outcomes.weights) for ranking in (scores, baseline))
+def ties(ours: Pairs, theirs: Pairs) -> Ties:
     return Ties(
         ceiling=ours.ceiling,
         somers_d=ours.somers_d,
-        untied=ours.untied,
+        untied=ours.untied.value,
         baseline_somers_d=theirs.somers_d,
-        baseline_untied=theirs.untied,
+        baseline_untied=theirs.untied.value,
     )
 
 
-def with_ties_broken(claim: Claim, outcomes: Outcomes, scores: np.ndarray, baseline: np.ndarray, level: float) -> Claim:
+def with_ties_broken(claim: Claim, ours: Pairs, theirs: Pairs, dependence: Dependence, level: float) -> Claim:
     """The claim of a gain in tau-b, which is shown or refuted only if it also is with both scores' ties broken."""
-    counts = [pairs(outcomes, ranking) for ranking in (scores, baseline)]
-    whole = [count(outcomes.weights) for count in counts]
-    if all(abs(each.tau_b - each.untied) < _NEGLIGIBLE for each in whole):
+    if all(abs(each.tau_b.value - each.untied.value) < _NEGLIGIBLE for each in (ours, theirs)):
         return claim
-
-    def untied_gain(weights: np.ndarray) -> float:
-        return counts[0](weights).untied - counts[1](weights).untied
-
-    gain = resample([untied_gain], outcomes, draws_for(10 * len(outcomes)))[0].estimate(level)
+    gain = dependence.estimate(ours.untied - theirs.untied, level)
     low, high, margin = gain.low - claim.bar, gain.high - claim.bar, claim.margin
     if (low > 0, high < 0) == (margin.low > 0, margin.high < 0):
         return claim
@@ -52,5 +43,5 @@ def of_arm(metric: Metric, outcomes: Outcomes, by_seed: Sequence[np.ndarray]) ->
     """The fields that an arm of a comparison has beside tau-b."""
     if metric.family != "kendall":
         return {}
-    counted = [pairs(outcomes, ranking)(outcomes.weights) for ranking in by_seed]
+    counted = [pairs(outcomes, ranking) for ranking in by_seed]
     return {"somers_d": float(np.mean([each.somers_d for each in counted])), "ceiling": counted[0].ceiling}

@@ -9,7 +9,6 @@ from tunecourt.audits import calibration
 from tunecourt.audits.campaign import MARGIN_CHECK
 from tunecourt.audits.evenness import Evenness
 from tunecourt.audits.randomisation import is_refuted
-from tunecourt.audits.resampling import draws_for, resample
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate, Use
@@ -25,8 +24,8 @@ def lead_over_chance(evenness: Evenness, level: float) -> Estimate | None:
     """Concordance less a half or, in an experiment, the Qini area. None where the rows are too few."""
     outcomes = evenness.outcomes
     if outcomes.treatment is not None:
-        [area] = resample([qini(outcomes, evenness.scores)], outcomes, draws_for(4 * len(outcomes)))
-        return area.estimate(level) if area.is_defined else None
+        area = qini(outcomes, evenness.scores)
+        return evenness.dependence.estimate(area, level) if area.is_defined else None
     order = evenness.orders(np.zeros(len(outcomes), dtype=np.intp)).get(0)
     return None if order is None else order.spread.around(order.value - 0.5, level)
 

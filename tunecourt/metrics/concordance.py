@@ -1,13 +1,11 @@
-"""Metrics of the whole order. Each sorts once and returns a function of the row weights, which the bootstrap reuses."""
+"""Ranks, and the metrics of the whole order."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from tunecourt.core.outcomes import Outcomes
-
-Weighted = Callable[[np.ndarray], float]
+from tunecourt.metrics.figure import Figure, total
 
 _ROUNDING = 1e-15
 """What a few float operations leave behind, on numbers of size 1."""
@@ -64,48 +62,66 @@ def ratio(above: float, below: float) -> float:
     return float(above / below) if below > 0 else float("nan")
 
 
-def correlation(joint: float, of_score: float, of_target: float) -> float:
+def lead(mass: np.ndarray) -> np.ndarray:
+    """For each group in turn, the mass before it less the mass after it."""
+    ends = mass.cumsum()
+    return (ends - mass) - (ends[-1] - ends)
+
+
+def correlation(joint: Figure, of_score: Figure, of_target: Figure) -> Figure:
     """Undefined where the target does not vary; 0, which is chance, where only the score does not."""
-    if not of_target > 0:
-        return float("nan")
-    return min(max(float(joint / (of_score * of_target) ** 0.5), -1.0), 1.0) if of_score > 0 else 0.0
+    if not of_score.value > 0:
+        return of_score * 0 / of_target
+    found = joint / of_score.root_of_product(of_target)
+    return Figure(np.clip(found.value, -1, 1), lambda: found.influence)
 
 
-def undefined(weights: np.ndarray) -> float:
-    return float("nan")
-
-
-def auc(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+def auc(outcomes: Outcomes, score: np.ndarray) -> Figure:
     """The chance that a positive outranks a negative; a tie counts half. Undefined without both."""
-    ranks, target = dense_ranks(score), outcomes.target
+    ranks, weights = dense_ranks(score), outcomes.weights
+    positives, negatives = weights * outcomes.target, weights * (1 - outcomes.target)
+    positive, negative = np.bincount(ranks, positives), np.bincount(ranks, negatives)
+    beaten = midpoints(negative)
+    value = ratio((positive * beaten).sum(), positive.sum() if np.count_nonzero(negative) else 0)
 
-    def weighted(weights: np.ndarray) -> float:
-        positive, negative = np.bincount(ranks, weights * target), np.bincount(ranks, weights * (1 - target))
-        return ratio((positive * midpoints(negative)).sum(), positive.sum() if np.count_nonzero(negative) else 0)
+    def influence() -> np.ndarray:
+        as_positive, as_negative = (beaten - value) / positive.sum(), (1 - midpoints(positive) - value) / negative.sum()
+        return positives * as_positive[ranks] + negatives * as_negative[ranks]
 
-    return weighted
+    return Figure(value, influence)
 
 
-def aucpr(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+def aucpr(outcomes: Outcomes, score: np.ndarray) -> Figure:
     """Average precision, with tied rows entering together."""
-    ranks = dense_ranks(-score)
+    ranks, weights = dense_ranks(-score), outcomes.weights
+    positives = weights * outcomes.target
+    hits, reached = np.bincount(ranks, positives), np.maximum(np.bincount(ranks, weights).cumsum(), 1e-300)
+    precision = hits.cumsum() / reached
 
-    def weighted(weights: np.ndarray) -> float:
-        hits = np.bincount(ranks, weights * outcomes.target)
-        precision = np.cumsum(hits) / np.maximum(np.cumsum(np.bincount(ranks, weights)), 1e-300)
-        return ratio((hits * precision).sum(), hits.sum())
+    def influence() -> np.ndarray:
+        # A row counts in the precision at every hit from its own place down.
+        raised, diluted = ((each / reached)[::-1].cumsum()[::-1] for each in (hits, hits * precision))
+        return positives * (precision + raised)[ranks] - weights * diluted[ranks]
 
-    return weighted
+    return Figure((hits * precision).sum(), influence) / total(positives)
 
 
-def spearman(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+def spearman(outcomes: Outcomes, score: np.ndarray) -> Figure:
     """The correlation of mid-ranks. A constant score earns 0; a constant target is undefined."""
-    by_score, by_target = dense_ranks(score), dense_ranks(outcomes.target)
+    weights = outcomes.weights
+    rankings = dense_ranks(score), dense_ranks(outcomes.target)
+    centred = [lead(np.bincount(ranks, weights))[ranks] for ranks in rankings]
 
-    def weighted(weights: np.ndarray) -> float:
-        of_score, of_target = np.bincount(by_score, weights), np.bincount(by_target, weights)
-        x, y = midpoints(of_score) - 0.5, midpoints(of_target) - 0.5
-        joint = (weights * x[by_score] * y[by_target]).sum()
-        return correlation(joint, (of_score * x * x).sum(), (of_target * y * y).sum())
+    def moment(first: int, second: int) -> Figure:
+        terms = weights * centred[first] * centred[second]
 
-    return weighted
+        def moving(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
+            """A row's weight also moves the ranks of the other rows."""
+            return weights * lead(np.bincount(ranks, weights * others))[ranks]
+
+        return Figure(
+            terms.sum(),
+            lambda: terms - moving(rankings[first], centred[second]) - moving(rankings[second], centred[first]),
+        )
+
+    return correlation(moment(0, 1), moment(0, 0), moment(1, 1))

@@ -10,23 +10,23 @@ from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Estimate
 from tunecourt.metrics import concordance, kendall, losses, top
-from tunecourt.metrics.concordance import Weighted, undefined
+from tunecourt.metrics.figure import Figure
 
-_LOSSES: dict[str, Callable[..., Weighted]] = {
+_LOSSES: dict[str, Callable[..., Figure]] = {
     "logloss": losses.logloss,
     "brier": losses.brier,
     "rmse": losses.rmse,
     "mae": losses.mae,
     "pinball": losses.pinball,
 }
-_AT_TOP: dict[str, Callable[..., Weighted]] = {
+_AT_TOP: dict[str, Callable[..., Figure]] = {
     "lift": top.lift,
     "gain": top.gain,
     "ndcg": top.ndcg,
     "profit": top.profit,
     "uplift": top.uplift,
 }
-_FAMILIES: dict[str, Callable[..., Weighted]] = {
+_FAMILIES: dict[str, Callable[..., Figure]] = {
     "auc": concordance.auc,
     "aucpr": concordance.aucpr,
     "kendall": kendall.kendall,
@@ -74,25 +74,20 @@ class Metric:
         """The top that a decision acts on: the metric's own, else a tenth."""
         return self.argument if self.family in _AT_TOP and self.argument else 0.1
 
-    @property
-    def effort(self) -> int:
-        """Roughly what one evaluation costs, as a multiple of AUC's."""
-        return 5 if self.family == "kendall" else 1
-
-    def prepare(self, outcomes: Outcomes, score: np.ndarray) -> Weighted:
-        """The metric as a function of row weights; NaN where it is undefined."""
+    def figure(self, outcomes: Outcomes, score: np.ndarray) -> Figure:
+        """The value, NaN where it is undefined, and each row's influence on it."""
         if not _has_rows(score := np.asarray(score, dtype=float)):
-            return undefined
+            return Figure.fixed(np.nan, 0)
         arguments = () if self.argument is None else (self.argument,)
         return _FAMILIES[self.family](outcomes, score, *arguments)
 
     def __call__(self, outcomes: Outcomes, score: np.ndarray) -> float:
-        return self.prepare(outcomes, score)(outcomes.weights)
+        return self.figure(outcomes, score).value
 
     def untied(self, outcomes: Outcomes, score: np.ndarray) -> float:
         """What a search may select on: the metric, except that tau-b gets nothing for ties in the score."""
         if self.family == "kendall" and _has_rows(score):
-            return kendall.pairs(outcomes, score)(outcomes.weights).untied
+            return kendall.pairs(outcomes, score).untied.value
         return self(outcomes, score)
 
     @property

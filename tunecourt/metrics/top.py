@@ -1,14 +1,18 @@
 """Metrics of the top of a ranking. Rows tied at the cut share it, so the order of a file earns nothing."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from tunecourt.core.outcomes import Outcomes
-from tunecourt.metrics.concordance import Weighted, dense_ranks, midpoints, ratio, undefined
+from tunecourt.metrics.concordance import dense_ranks, lead, midpoints
+from tunecourt.metrics.figure import Figure, mean, total
 
 _SLIVER = 1e-12
 """A share of all the weight that only rounding puts on one side of a cut. It must not stand in for a whole arm."""
+_CUT_ERRORS = 2
+"""How far the rows at a cut reach on each side, in standard errors of the cut's place."""
 
 
 def _inside(mass: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -26,107 +30,136 @@ def _inside(mass: np.ndarray, low: float, high: float) -> np.ndarray:
     return parts
 
 
-def _selection(score: np.ndarray, share: float) -> Callable[[np.ndarray], np.ndarray]:
-    """From row weights to the weight of each row that lies in the top `share`."""
-    ranks = dense_ranks(-score)
-    return lambda weights: weights * _inside(np.bincount(ranks, weights), 0, share)[ranks]
+class _Top:
+    """The best `share` of the weight. `ranks` start from the best."""
+
+    def __init__(self, ranks: np.ndarray, weights: np.ndarray, share: float) -> None:
+        self._ranks, self._weights, self._share = ranks, weights, share
+        self._mass = np.bincount(ranks, weights)
+        self.parts = _inside(self._mass, 0, share)[ranks]
+
+    @cached_property
+    def _at_cut(self) -> np.ndarray:
+        """The weights of the rows among which the cut would fall in another sample."""
+        share = self._share
+        reach = max(_CUT_ERRORS * (share * (1 - share) / len(self._ranks)) ** 0.5, 1 / len(self._ranks))
+        return self._weights * _inside(self._mass, share - reach, share + reach)[self._ranks]
+
+    def total(self, values: np.ndarray) -> Figure:
+        terms = self._weights * self.parts * values
+
+        def influence() -> np.ndarray:
+            # More weight in the top pushes out as much at the cut, and more weight below lets some in.
+            return terms - mean(values, self._at_cut).value * self._weights * (self.parts - self._share)
+
+        return Figure(terms.sum(), influence)
+
+
+def _top(outcomes: Outcomes, score: np.ndarray, share: float) -> _Top:
+    return _Top(dense_ranks(-score), outcomes.weights, share)
 
 
 def selected_shares(outcomes: Outcomes, score: np.ndarray, share: float) -> np.ndarray:
     """For each row, 1 in the top, 0 outside it, and a fraction if it is tied at the cut."""
-    return _selection(score, share)(outcomes.weights) / np.maximum(outcomes.weights, 1e-300)
+    return _top(outcomes, score, share).parts * (outcomes.weights > 0)
 
 
-def gain(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+def gain(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     """The share of the target's total that the top holds."""
-    ranks = dense_ranks(-score)
-
-    def weighted(weights: np.ndarray) -> float:
-        hits = np.bincount(ranks, weights * outcomes.target)
-        if not (total := hits.sum()) > 0:
-            return float("nan")
-        return float((_inside(np.bincount(ranks, weights), 0, share) * (hits / total)).sum())
-
-    return weighted
+    found = _top(outcomes, score, share).total(outcomes.target) / total(outcomes.weights * outcomes.target)
+    return Figure.fixed(share, len(score)) if found.is_defined and not np.ptp(score) else found
 
 
-def lift(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+def lift(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     """The target's mean in the top over its mean in all rows."""
-    captured = gain(outcomes, score, share)
-    return lambda weights: captured(weights) / share
+    return gain(outcomes, score, share) / Figure.fixed(share, len(score))
 
 
-def ndcg(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+def ndcg(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     """Discounted gain of the top over that of the perfect order. The gain is the target itself, never negative.
 
     A row of the mean weight fills one place, so that the weights' scale changes nothing.
     """
-    if outcomes.target.min() < 0:
-        return undefined
-    rows = len(score) if outcomes.weight is None else np.count_nonzero(outcomes.weight) or len(score)
+    target, weights = outcomes.target, outcomes.weights
+    if target.min() < 0:
+        return Figure.fixed(np.nan, len(score))
+    rows = np.count_nonzero(weights)
     top = max(1, round(share * rows))
-    earned = np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(top) + 2))])
-    by_score, by_target = dense_ranks(-score), dense_ranks(-outcomes.target)
+    discounts = 1 / np.log2(np.arange(top) + 2)
+    # Every place in the top earns the last discount. The bonus above that fades out, and so has no edge at the cut.
+    bonuses = discounts - discounts[-1]
+    earned = np.concatenate([[0], bonuses.cumsum()])
 
-    def discounted(ranks: np.ndarray, weights: np.ndarray) -> float:
+    def discounted(ranks: np.ndarray) -> Figure:
         mass = np.bincount(ranks, weights)
-        positions = np.concatenate([[0], np.cumsum(mass)]) * rows / (mass.sum() or 1)
-        reached = np.interp(positions, np.arange(top + 1), earned)
-        discounts = reached[1:] - reached[:-1]
-        return (discounts * np.bincount(ranks, weights * outcomes.target) / np.maximum(mass, 1e-300)).sum()
+        places = np.concatenate([[0], mass.cumsum()]) * rows / mass.sum()
+        means = np.bincount(ranks, weights * target) / np.maximum(mass, 1e-300)
+        bonus = np.diff(np.interp(places, np.arange(top + 1), earned)) / np.maximum(np.diff(places), 1e-300)
+        terms = weights * target * bonus[ranks]
 
-    return lambda weights: ratio(discounted(by_score, weights), discounted(by_target, weights))
+        def influence() -> np.ndarray:
+            # A row pushes its ties, and all the rows below, on to smaller bonuses; and every place grows with it.
+            at_edges = np.interp(places, np.arange(top) + 0.5, bonuses)
+            lost = -means * np.diff(at_edges)
+            pushed = means * (bonus - at_edges[1:]) + lost.sum() - lost.cumsum()
+            return terms - weights * (pushed - np.average(pushed, weights=mass))[ranks]
+
+        return Figure(terms.sum(), influence) + _Top(ranks, weights, top / rows).total(target) * discounts[-1]
+
+    return discounted(dense_ranks(-score)) / discounted(dense_ranks(-target))
 
 
-def _mean_or_effect(values: np.ndarray, outcomes: Outcomes, weights: np.ndarray) -> float:
+def _mean_or_effect(values: np.ndarray, outcomes: Outcomes, summed: Callable[[np.ndarray], Figure]) -> Figure:
     """The mean of the values or, in an experiment, treated less control; undefined when an arm is absent."""
     if outcomes.treatment is None:
-        return ratio((weights * values).sum(), weights.sum())
-    treated, control = weights * outcomes.treatment, weights * (1 - outcomes.treatment)
-    return ratio((treated * values).sum(), treated.sum()) - ratio((control * values).sum(), control.sum())
+        return summed(values) / summed(np.ones(len(values)))
+    treated, control = (summed(values * arm) / summed(arm) for arm in (outcomes.treatment, 1 - outcomes.treatment))
+    return treated - control
 
 
-def uplift(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+def uplift(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     """Treated mean less control mean, within the top."""
-    selected = _selection(score, share)
-    return lambda weights: _mean_or_effect(outcomes.target, outcomes, selected(weights))
+    return _mean_or_effect(outcomes.target, outcomes, _top(outcomes, score, share).total)
 
 
-def profit(outcomes: Outcomes, score: np.ndarray, share: float) -> Weighted:
+def profit(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     """Margin x target - cost of selecting the top, for each row ranked. In an experiment only the uplift earns."""
-    selected = _selection(score, share)
-    revenue = outcomes.target * (1 if outcomes.margin is None else outcomes.margin)
-
-    def weighted(weights: np.ndarray) -> float:
-        top = selected(weights)
-        cost = 0 if outcomes.cost is None else ratio((top * outcomes.cost).sum(), top.sum())
-        return share * (_mean_or_effect(revenue, outcomes, top) - cost)
-
-    return weighted
+    top, revenue = _top(outcomes, score, share), outcomes.target * (1 if outcomes.margin is None else outcomes.margin)
+    earned = _mean_or_effect(revenue, outcomes, top.total) * share
+    return earned if outcomes.cost is None else earned - top.total(outcomes.cost) / total(outcomes.weights)
 
 
-def qini(outcomes: Outcomes, score: np.ndarray) -> Weighted:
+def qini(outcomes: Outcomes, score: np.ndarray) -> Figure:
     """The area between the Qini curve and random targeting, in target units a row.
 
     Each arm is rescaled to the whole table. The area is not divided by the final effect, which may be 0 or negative.
     """
-    ranks, treatment = dense_ranks(-score), outcomes.treatment
+    ranks, weights, treatment = dense_ranks(-score), outcomes.weights, outcomes.treatment
     assert treatment is not None
+    mass = np.bincount(ranks, weights)
+    earliness = (0.5 - midpoints(mass))[ranks]
 
-    def weighted(weights: np.ndarray) -> float:
-        area, earliness = 0.0, (0.5 - midpoints(np.bincount(ranks, weights)))[ranks]
-        for sign, arm in ((1, weights * treatment), (-1, weights * (1 - treatment))):
-            centred = outcomes.target - ratio((arm * outcomes.target).sum(), arm.sum())
-            area += sign * ratio((arm * centred * earliness).sum(), arm.sum())
-        return area
+    def covariance(arm: np.ndarray) -> Figure:
+        centred, early = (values - mean(values, arm).value for values in (outcomes.target, earliness))
+        direct = mean(centred * early, arm)
 
-    return weighted
+        def influence() -> np.ndarray:
+            # A row's weight also moves the places of the other rows.
+            moved = lead(np.bincount(ranks, arm * centred)) / (2 * arm.sum() * mass.sum())
+            return direct.influence + weights * (moved - (mass / mass.sum() * moved).sum())[ranks]
+
+        return Figure(direct.value, influence)
+
+    return covariance(weights * treatment) - covariance(weights * (1 - treatment))
 
 
 def deciles(outcomes: Outcomes, score: np.ndarray) -> tuple[float | None, ...]:
     """The mean target, or the uplift, in each tenth of the ranking from the top down."""
     ranks, weights = dense_ranks(-score), outcomes.weights
     mass = np.bincount(ranks, weights)
-    tenths = (weights * _inside(mass, tenth / 10, (tenth + 1) / 10)[ranks] for tenth in range(10))
-    means = (_mean_or_effect(outcomes.target, outcomes, tenth) for tenth in tenths)
-    return tuple(mean if np.isfinite(mean) else None for mean in means)
+
+    def within(tenth: int) -> Figure:
+        inside = weights * _inside(mass, tenth / 10, (tenth + 1) / 10)[ranks]
+        return _mean_or_effect(outcomes.target, outcomes, lambda values: total(inside * values))
+
+    return tuple(each.value if each.is_defined else None for each in map(within, range(10)))

@@ -8,12 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-import numpy as np
-
 from tunecourt.agent.client import Entry, replayable
 from tunecourt.audits.baseline import Baseline
 from tunecourt.audits.decision import level_of, showable_gain
-from tunecourt.audits.resampling import resample
+from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.search import chance_of_top, trials_for_top
 from tunecourt.audits.suspicions import weigh_suspicions
 from tunecourt.core.advice import Advice
@@ -152,9 +150,11 @@ def _budget(experiment: Experiment, plan: Plan, baseline: Baseline) -> Budget:
         problem.ranking(rows, prediction),
         baseline.score(problem.examples.features[rows], experiment.rule.values[rows]),
     )
-    statistics = [problem.metric.prepare(outcomes, ranking) for ranking in rankings]
-    ours, theirs = resample(statistics, outcomes, 200)
-    gain = showable_gain(ours.gain_over(theirs, 1).estimate(level_of(1))) * (len(rows) / plan.split.holdout_rows) ** 0.5
+    ours, theirs = (problem.metric.figure(outcomes, ranking) for ranking in rankings)
+    smallest_gain = None
+    if (gain := ours - theirs).is_defined:
+        in_validation = showable_gain(Dependence(outcomes).estimate(gain, level_of(1)))
+        smallest_gain = in_validation * (len(rows) / plan.split.holdout_rows) ** 0.5
 
     fits = CrossValidation(problem).expected_fits(contract.budget)
     return Budget(
@@ -164,5 +164,5 @@ def _budget(experiment: Experiment, plan: Plan, baseline: Baseline) -> Budget:
         grid_levels=_GRID_LEVELS,
         grid_size=grid_size(plan.regions[-1], _GRID_LEVELS),
         expected_seconds=round(fits * fit_seconds + contract.budget * _SUGGESTION_SECONDS, 1),
-        smallest_gain=gain if np.isfinite(gain) else None,
+        smallest_gain=smallest_gain,
     )

@@ -4,17 +4,16 @@ import pytest
 from benchmarks.judge import WORLDS, intervals
 from tests.tables import audit, finding, scored
 from tunecourt.audits.dependence import Dependence
-from tunecourt.audits.resampling import resample
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.metrics.figure import mean
 
 
 def errors(values, **roles):
-    """Of the mean: by the bootstrap, and by each row's influence."""
-    outcomes = Outcomes(values, **roles)
-    [mean] = resample([lambda weights: np.average(values, weights=weights)], outcomes)
-    influence = outcomes.weights * (values - mean.value) / len(values)
-    [linear] = Dependence(outcomes).spreads_by_part(influence, np.zeros(len(values), dtype=int))
-    return mean.spread.error, linear.error
+    """Of the mean: as a whole, and as the only part."""
+    dependence = Dependence(outcomes := Outcomes(values, **roles))
+    figure = mean(values, outcomes.weights)
+    [of_part] = dependence.spreads_by_part(figure.influence, np.zeros(len(values), dtype=int))
+    return dependence.spread(figure).error, of_part.error
 
 
 def test_errors_follow_entities_time_and_both():
