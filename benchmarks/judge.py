@@ -73,6 +73,7 @@ WORLDS = {
     "AUC, 200 entities of uneven size": World(entities=200, uneven=True),
     "AUC, 60 days": World(days=60),
     "AUC, 120 days in runs": World(days=120, persistence=0.8),
+    "AUC, 60 days in runs": World(days=60, persistence=0.8),
     "AUC, 200 entities over 30 days": World(entities=200, days=30),
     "lift@10%, 200 entities": World("lift@10%", prevalence=0.15, entities=200),
     "Kendall, 100 entities": World("kendall", rows=400, prevalence=None, entities=100),

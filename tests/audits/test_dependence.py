@@ -6,6 +6,7 @@ from tests.tables import audit, finding, scored
 from tunecourt.audits.dependence import Dependence
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.metrics.figure import mean
+from tunecourt.metrics.metric import Metric
 
 
 def errors(values, **roles):
@@ -32,6 +33,20 @@ def test_periods_that_come_in_runs_widen_the_interval():
     wave = np.sin(np.arange(30) / 3)
     in_runs, alternating = (errors(shocks[day], time=day * 1.0)[0] for shocks in (wave, wave * (-1) ** np.arange(30)))
     assert in_runs > 2 * alternating
+
+
+def test_runs_in_the_target_are_allowed_for_where_noise_hides_a_figures_own():
+    day, wave, flip = np.arange(60).repeat(10), np.sin(np.arange(60) / 5), (-1) ** np.arange(60)
+    figure = mean((wave + 0.8 * flip)[day], np.ones(600))
+    drifting, steady = (Dependence(Outcomes(target[day], time=day * 1.0)) for target in (wave, wave * flip))
+    assert drifting.spread(figure).error > 1.5 * steady.spread(figure).error
+
+
+def test_a_top_of_few_rows_has_few_degrees_of_freedom():
+    rng = np.random.default_rng(0)
+    outcomes = Outcomes(rng.normal(size=1000), treatment=np.arange(1000) % 10 // 9 * 1.0)
+    figure = Metric.parse("uplift@50", 1000).figure(outcomes, np.arange(1000.0))
+    assert Dependence(outcomes).spread(figure).degrees == 4
 
 
 def test_uneven_weights_widen_the_interval():

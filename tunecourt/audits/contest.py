@@ -17,7 +17,7 @@ from tunecourt.models.ranker import Ranker
 def _over_seeds(by_seed: Sequence[Figure], dependence: Dependence, level: float) -> Estimate:
     """Of the mean. The rows' noise and the seeds' add."""
     count = len(by_seed)
-    mean = Figure(np.mean([each.value for each in by_seed]), lambda: np.mean([each.influence for each in by_seed], 0))
+    mean = sum(by_seed[1:], by_seed[0]) * (1 / count)
     spread = dependence.spread(mean)
     if count > 1:
         spread = spread.plus(Spread(float(np.std([each.value for each in by_seed], ddof=1)) / count**0.5, count - 1))

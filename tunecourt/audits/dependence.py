@@ -16,7 +16,9 @@ from tunecourt.metrics.figure import Figure
 LEAST_PERIODS = 20
 """With fewer timestamps, how one period differs from the next cannot be told."""
 _TIME_BLOCKS = 60
-_SERIAL_EVIDENCE, _MOST_SERIAL, _SLOW_WAVES = 1.0, 0.8, 8
+_MOST_SERIAL, _SLOW_WAVES = 0.8, 8
+_RUNS_IN_FIGURE, _RUNS_IN_TARGET = 1.0, 1.5
+"""The correlation of neighbouring stretches that shows runs, in standard errors."""
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,23 @@ def _combined(spreads: Sequence[Spread]) -> Spread:
     return by_entity.plus(Spread(max(by_time.error**2 - by_both.error**2, 0) ** 0.5, by_time.degrees))
 
 
-def _allowing_for_runs(spread: Spread, pulls: np.ndarray) -> Spread:
-    """A sum varies more where good and bad stretches of time are shown to come in runs.
+def _serial(pulls: np.ndarray) -> float:
+    """The correlation of each stretch of time with the next."""
+    pulls = pulls - pulls.mean()
+    return float(pulls[1:] @ pulls[:-1] / (pulls @ pulls)) if pulls.any() else 0.0
+
+
+def _with_runs(spread: Spread, pulls: np.ndarray) -> Spread:
+    """A sum varies more where good and bad stretches of time come in runs.
 
     Noise in each stretch hides some of the runs from their neighbours' correlation, but not from the slowest waves.
     """
-    pulls, count = pulls - pulls.mean(), len(pulls)
-    if not pulls.any() or (serial := pulls[1:] @ pulls[:-1] / (pulls @ pulls)) < _SERIAL_EVIDENCE / count**0.5:
+    if not np.ptp(pulls):
         return spread
-    serial = min(serial + (1 + 3 * serial) / count, _MOST_SERIAL)  # a short series understates it
+    serial = _serial(pulls)
+    serial = min(serial + (1 + 3 * serial) / len(pulls), _MOST_SERIAL)  # a short series understates it
     slow = dct(pulls, norm="ortho")[1 : _SLOW_WAVES + 1]
-    factor = float(max((1 + serial) / (1 - serial), np.mean(slow**2) / pulls.var(ddof=1)))
+    factor = float(max((1 + serial) / (1 - serial), np.mean(slow**2) / pulls.var(ddof=1), 1))
     return Spread(spread.error * factor**0.5, min(spread.degrees / factor, _SLOW_WAVES))
 
 
@@ -100,10 +108,15 @@ class Dependence:
         return min(int(codes.max()) + 1 for codes in self.clusterings)
 
     @cached_property
+    def _standing(self) -> np.ndarray:
+        """Each row's weight, times how far its target ranks above the middle."""
+        weights = self.outcomes.weights
+        return weights * (percentiles(dense_ranks(self.outcomes.target), weights) - 0.5)
+
+    @cached_property
     def _leverage(self) -> np.ndarray:
         """How far each row can move a ranking metric: a heavy row or a rare outcome, much."""
-        weights = self.outcomes.weights
-        return weights * np.abs(percentiles(dense_ranks(self.outcomes.target), weights) - 0.5)
+        return np.abs(self._standing)
 
     @cached_property
     def _counts(self) -> list[tuple[float, float]]:
@@ -114,13 +127,25 @@ class Dependence:
             for codes in self.clusterings
         ]
 
+    @cached_property
+    def _serial_of_target(self) -> float:
+        """Of its ranks, so that one outlier hides nothing."""
+        assert self.blocks is not None
+        return _serial(np.bincount(self.blocks, self._standing))
+
+    def _has_runs(self, pulls: np.ndarray) -> bool:
+        """A figure's own pulls are often too noisy to show runs. Where the target has them, it is taken to as well."""
+        error = len(pulls) ** -0.5
+        return _serial(pulls) >= _RUNS_IN_FIGURE * error or self._serial_of_target >= _RUNS_IN_TARGET * error
+
     def spread(self, figure: Figure) -> Spread:
         """Whole units move together, so their rows' influences are summed before they are squared."""
         spreads = []
         for codes, (units, degrees) in zip(self.clusterings, self._counts, strict=True):
             pulls = np.bincount(codes, figure.influence)
-            spread = Spread(float((pulls**2).sum() * units / max(units - 1, 0.5)) ** 0.5, max(degrees, 1))
-            spreads.append(_allowing_for_runs(spread, pulls) if codes is self.blocks else spread)
+            error = float((pulls**2).sum() * units / max(units - 1, 0.5)) ** 0.5
+            spread = Spread(error, max(min(degrees, figure.fewest - 1), 1))
+            spreads.append(_with_runs(spread, pulls) if codes is self.blocks and self._has_runs(pulls) else spread)
         return _combined(spreads)
 
     def estimate(self, figure: Figure, level: float) -> Estimate:

@@ -45,14 +45,17 @@ class _Top:
         reach = max(_CUT_ERRORS * (share * (1 - share) / len(self._ranks)) ** 0.5, 1 / len(self._ranks))
         return self._weights * _inside(self._mass, share - reach, share + reach)[self._ranks]
 
-    def total(self, values: np.ndarray) -> Figure:
-        terms = self._weights * self.parts * values
+    def total(self, values: np.ndarray | float, arm: np.ndarray | float = 1.0) -> Figure:
+        inside = self._weights * self.parts * arm
+        terms = inside * values
 
         def influence() -> np.ndarray:
             # More weight in the top pushes out as much at the cut, and more weight below lets some in.
-            return terms - mean(values, self._at_cut).value * self._weights * (self.parts - self._share)
+            return terms - mean(np.multiply(values, arm), self._at_cut).value * self._weights * (
+                self.parts - self._share
+            )
 
-        return Figure(terms.sum(), influence)
+        return Figure(terms.sum(), influence, np.count_nonzero(inside))
 
 
 def _top(outcomes: Outcomes, score: np.ndarray, share: float) -> _Top:
@@ -109,11 +112,11 @@ def ndcg(outcomes: Outcomes, score: np.ndarray, share: float) -> Figure:
     return discounted(dense_ranks(-score)) / discounted(dense_ranks(-target))
 
 
-def _mean_or_effect(values: np.ndarray, outcomes: Outcomes, summed: Callable[[np.ndarray], Figure]) -> Figure:
+def _mean_or_effect(values: np.ndarray, outcomes: Outcomes, summed: Callable[..., Figure]) -> Figure:
     """The mean of the values or, in an experiment, treated less control; undefined when an arm is absent."""
     if outcomes.treatment is None:
-        return summed(values) / summed(np.ones(len(values)))
-    treated, control = (summed(values * arm) / summed(arm) for arm in (outcomes.treatment, 1 - outcomes.treatment))
+        return summed(values) / summed(1.0)
+    treated, control = (summed(values, arm) / summed(1.0, arm) for arm in (outcomes.treatment, 1 - outcomes.treatment))
     return treated - control
 
 
@@ -160,6 +163,6 @@ def deciles(outcomes: Outcomes, score: np.ndarray) -> tuple[float | None, ...]:
 
     def within(tenth: int) -> Figure:
         inside = weights * _inside(mass, tenth / 10, (tenth + 1) / 10)[ranks]
-        return _mean_or_effect(outcomes.target, outcomes, lambda values: total(inside * values))
+        return _mean_or_effect(outcomes.target, outcomes, lambda values, arm=1.0: total(inside * arm * values))
 
     return tuple(each.value if each.is_defined else None for each in map(within, range(10)))
