@@ -11,6 +11,7 @@ from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Target
 from tunecourt.core.schema import Schema
+from tunecourt.core.text import some
 from tunecourt.core.training import Census, Histogram
 from tunecourt.core.verdict import Drift
 from tunecourt.data.profile import sample_rows
@@ -70,9 +71,8 @@ def _of_features(drifts: Sequence[Drift]) -> Finding:
     if not (shifted := [drift for drift in drifts if drift.shifted]):
         message = f"None of {len(drifts)} columns is shown to have shifted since the training rows."
         return Finding(code="drift-features", status="passed", message=message)
-    named = ", ".join(f"{drift.column} ({drift.distance:.0%})" for drift in shifted[:_MOST_NAMED])
-    more = f" and {len(shifted) - _MOST_NAMED} more" * (len(shifted) > _MOST_NAMED)
-    message = f"Shifted since the training rows, by this share of rows: {named}{more}. Audit again on newer labels."
+    named = some([f"{drift.column} ({drift.distance:.0%})" for drift in shifted], _MOST_NAMED)
+    message = f"Shifted since the training rows, by this share of rows: {named}. Audit again on newer labels."
     return Finding(code="drift-features", status="suspect", columns=tuple(d.column for d in shifted), message=message)
 
 

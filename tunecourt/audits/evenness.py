@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.audits.dependence import Dependence, Spread
 from tunecourt.core.outcomes import Outcomes
@@ -55,7 +56,7 @@ class Evenness:
         rows = counts.sum(axis=1)
         enough = (rows >= LEAST_ROWS) & (rows - counts.max(axis=1) >= _LEAST_MINORITY)
         if (entities := self.dependence.entities) is not None:
-            enough &= np.bincount(np.unique(part * len(part) + entities) // len(part)) >= _LEAST_UNITS
+            enough &= np.bincount(pd.unique(part * len(part) + entities) // len(part)) >= _LEAST_UNITS
         return enough
 
     def orders(self, part: np.ndarray) -> dict[int, Order]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from tunecourt.audits.dependence import effective_count
 from tunecourt.audits.leakage.arms import LEAST_UNITS, Gap, arm_gaps, bar_for, compared_rows, units_of
-from tunecourt.audits.leakage.sheet import Column, feature_columns, listed
+from tunecourt.audits.leakage.sheet import Column, feature_columns
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.text import some
 from tunecourt.data.split import stratified_share
 from tunecourt.metrics.concordance import bands, dense_ranks
 from tunecourt.models.learner import Learner
@@ -107,7 +108,7 @@ def _balance(gaps: dict[str, list[Gap]], outcomes: Outcomes) -> Finding:
     names = [name for name in names if name != _ALL_TOGETHER] or names
     worst = max((gap for name in names for gap in gaps[name]), key=lambda gap: gap.errors)
     message = (
-        f"The arms differ in {listed(names, 6)}, by up to {worst.size:.2f} standard deviations "
+        f"The arms differ in {some(names, 6)}, by up to {worst.size:.2f} standard deviations "
         f"({worst.errors:.1f} standard errors). "
     )
     message += (

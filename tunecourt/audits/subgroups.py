@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from tunecourt.audits.leakage.sheet import listed
 from tunecourt.core.finding import Finding
+from tunecourt.core.text import some
 from tunecourt.core.verdict import Slice
 
 _MOST_NAMED = 8
 
 
 def _named(slices: Sequence[Slice], status: str) -> str:
-    return listed([f"{item.column} {item.label}" for item in slices if item.status == status], _MOST_NAMED)
+    return some([f"{item.column} {item.label}" for item in slices if item.status == status], _MOST_NAMED)
 
 
 def weak_ones(slices: Sequence[Slice]) -> str:
     weak = sorted(((item.concordance.value, item) for item in slices if item.weak and item.concordance), key=_first)
-    return listed(
+    return some(
         [
             f"{item.column} {item.label} ({item.rows:,} rows; concordance {value:.2f} against {item.elsewhere:.2f})"
             for value, item in weak

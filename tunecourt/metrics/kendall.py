@@ -50,14 +50,15 @@ def pairs(outcomes: Outcomes, score: np.ndarray) -> Pairs:
         return Figure(influence.sum() / 2, lambda: influence)
 
     in_score, in_target = (_outside(np.bincount(ranks, weights))[ranks] for ranks in (by_score, by_target))
-    # The count is symmetric, and takes a pass for each bit of the coarser of the two.
-    coarse, fine = sorted((by_score, by_target), key=np.max)
-    keys = fine * (coarse.max() + 1) + coarse
-    order = np.argsort(keys)
-    joint, ordered = np.cumsum(np.diff(keys[order], prepend=0) > 0), weights[order]
-    net = in_score + in_target
-    net[order] -= _outside(np.bincount(joint, ordered))[joint] + 2 * _inverted(coarse[order], ordered)
-    net *= in_score.any() and in_target.any()  # exactly 0, and no residue of rounding
+    net = np.zeros(len(weights))
+    if in_score.any() and in_target.any():
+        # The count is symmetric, and takes a pass for each bit of the coarser of the two.
+        coarse, fine = sorted((by_score, by_target), key=np.max)
+        keys = fine * (coarse.max() + 1) + coarse
+        order = np.argsort(keys)
+        joint, ordered = np.cumsum(np.diff(keys[order], prepend=0) > 0), weights[order]
+        net[order] -= _outside(np.bincount(joint, ordered))[joint] + 2 * _inverted(coarse[order], ordered)
+        net += in_score + in_target
     return Pairs(counted(_outside(weights)), counted(in_score), counted(in_target), counted(net))
 
 
@@ -88,7 +89,7 @@ def _inverted(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         high = (keys & (1 << bit)) > 0
         lows = (~high).nonzero()[0]
         moves, count = np.concatenate([lows, high.nonzero()[0]]), len(lows)
-        keys, rows, moved, higher = (each.take(moves) for each in (keys, rows, moved, higher))
+        keys, rows, moved, higher = keys.take(moves), rows.take(moves), moved.take(moves), higher.take(moves)
         moved[count:].cumsum(out=running[1 : len(ranks) - count + 1])
         higher[:count] += running.take(lows - places[:count])
 

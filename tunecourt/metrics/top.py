@@ -55,7 +55,7 @@ class _Top:
                 self.parts - self._share
             )
 
-        return Figure(terms.sum(), influence, np.count_nonzero(inside))
+        return Figure(terms.sum(), influence, int(np.count_nonzero(inside)))
 
 
 def _top(outcomes: Outcomes, score: np.ndarray, share: float) -> _Top:

@@ -1,16 +1,17 @@
 """The ledger that counts looks at a holdout, across runs."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from filelock import FileLock
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import FORMAT
+from tunecourt.core.text import digest
 from tunecourt.store.files import write_atomically
 
 _SAMPLE_ROWS = 200
@@ -29,20 +30,20 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
     `subject` is all that could be shopped for: models, metric, baseline and thresholds. Repeating a look is free.
     """
     whole = np.sort(_row_keys(marks, marks))
-    digest = hashlib.sha256(subject + target.encode() + whole.tobytes()).hexdigest()
+    identity = digest(subject + target.encode() + whole.tobytes())
     # A table of scores and labels has no other column by which to know its rows.
-    labels = hashlib.sha256(marks[target].tobytes()).hexdigest() if len(marks) < _FEW_COLUMNS else ""
+    labels = digest(marks[target].tobytes()) if len(marks) < _FEW_COLUMNS else ""
     file = folder / "ledger.json"
     try:
         folder.mkdir(exist_ok=True)
         with FileLock(folder / ".lock"):
             looks = json.loads(file.read_bytes())["looks"] if file.exists() else []
-            if repeated := [look for look in looks if look["digest"] == digest]:
+            if repeated := [look for look in looks if look["digest"] == identity]:
                 return int(repeated[0]["number"])
             number = 1 + sum(_is_of(look, target, labels, marks) for look in looks)
             rows = np.random.default_rng(0).permutation(len(whole))[:_SAMPLE_ROWS]
             sample = {name: values[rows].astype("<u2").tobytes().hex() for name, values in marks.items()}
-            looks.append({"digest": digest, "target": target, "number": number, "labels": labels, "rows": sample})
+            looks.append({"digest": identity, "target": target, "number": number, "labels": labels, "rows": sample})
             write_atomically(file, json.dumps({"format": FORMAT, "looks": looks}))
             write_atomically(folder / ".gitignore", "*\n")
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -60,7 +61,7 @@ def _is_of(look: Mapping[str, Any], target: str, labels: str, marks: Marks) -> b
 
 def _term(marks: Marks, column: str) -> np.ndarray:
     """A column's part of each row's key. Keys are sums, so a column can be taken out again."""
-    multiplier = int.from_bytes(hashlib.sha256(column.encode()).digest()[:8]) | 1
+    multiplier = int(digest(column)[:16], 16) | 1
     return marks[column].astype(np.uint64) * np.uint64(multiplier)
 
 
@@ -71,12 +72,17 @@ def _row_keys(marks: Marks, columns: Iterable[str]) -> np.ndarray:
     return keys
 
 
+def _share_among(few: np.ndarray, many: np.ndarray) -> float:
+    """Only the few are put in a hash table."""
+    return float(np.isin(few, many[pd.Index(many, copy=False).isin(few)]).mean())
+
+
 def _overlaps(sample: Mapping[str, str], marks: Marks) -> bool:
     """On the columns that both have, so that adding, dropping or rescaling one does not make old rows new."""
     earlier = {name: np.frombuffer(bytes.fromhex(text), "<u2") for name, text in sample.items()}
     telling = [name for name in earlier if name in marks and len(np.unique(earlier[name])) > 1]
-    shared = [name for name in telling if np.isin(earlier[name], marks[name]).mean() >= _OVERLAP]
-    if TIME in earlier and TIME in marks and np.isin(earlier[TIME], marks[TIME]).mean() < _OVERLAP:
+    shared = [name for name in telling if _share_among(earlier[name], marks[name]) >= _OVERLAP]
+    if TIME in earlier and TIME in marks and _share_among(earlier[TIME], marks[TIME]) < _OVERLAP:
         return False  # the same people in another period have other labels
     then, now = _row_keys(earlier, shared), _row_keys(marks, shared)
     distinct = len(np.unique(_row_keys(earlier, earlier)))
@@ -84,7 +90,7 @@ def _overlaps(sample: Mapping[str, str], marks: Marks) -> bool:
     def match(columns: int, then: np.ndarray, now: np.ndarray) -> bool:
         # A few coarse columns match any rows, so most of them must agree, and enough to tell rows apart.
         enough = columns >= max(2, 0.75 * len(telling)) and len(np.unique(then)) >= 0.9 * distinct
-        return enough and bool(np.isin(then, now).mean() >= _OVERLAP)
+        return enough and _share_among(then, now) >= _OVERLAP
 
     # A changed column can still share many values with its old self, so each is also left out in turn.
     return match(len(shared), then, now) or any(

@@ -1,6 +1,5 @@
 """Open rows for the judge, and count the look."""
 
-import hashlib
 import json
 import platform
 from collections.abc import Iterable
@@ -11,6 +10,7 @@ import numpy as np
 from tunecourt.audits.holdout import Rows, SealedHoldout
 from tunecourt.audits.judge import Hearing
 from tunecourt.core.contract import Contract
+from tunecourt.core.text import digest
 from tunecourt.data.fingerprint import row_keys
 from tunecourt.models.engine import identity_of
 from tunecourt.models.ranker import Ranker
@@ -28,13 +28,11 @@ def versions(*more: str) -> dict[str, str]:
 
 def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: Iterable[bytes]) -> tuple[Rows, int]:
     terms = contract.model_dump(mode="json", include=_TERMS_OF_A_LOOK)
-    subject = hashlib.sha256(json.dumps([terms, baseline], sort_keys=True).encode())
-    for model in models:
-        subject.update(model)
+    subject = bytes.fromhex(digest(b"".join([json.dumps([terms, baseline], sort_keys=True).encode(), *models])))
 
     def count(marks: dict[str, np.ndarray], time: np.ndarray | None) -> int:
         dated = {} if time is None else {TIME: row_keys(np.empty((len(time), 0)), time).astype(np.uint16)}
-        return count_look(contract.target, subject.digest(), marks | dated)
+        return count_look(contract.target, subject, marks | dated)
 
     return sealed.open(count)
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from tunecourt.audits.leakage.dependence import EXCEPTIONS, FEW_VALUES, correlation, determines, explained
-from tunecourt.audits.leakage.sheet import Column, Leak, Sheet, listed
+from tunecourt.audits.leakage.sheet import Column, Leak, Sheet
+from tunecourt.core.text import some
 from tunecourt.data.identifiers import is_key
 
 _GROUPED_ROWS, _MOST_GROUPS, _MOST_BINS = 3000, 100, 101
@@ -20,7 +21,7 @@ def check_copies(sheet: Sheet, source: Column, settled: Collection[str]) -> Iter
     if names := tuple(column.name for column in copies):
         what = "is a copy, a recoding or bins" if len(names) == 1 else "are copies, recodings or bins"
         why = "is excluded" if source.role == "excluded" else "is left out"
-        yield Leak("leak-copy", names, False, f"{listed(names)} {what} of {source.name}, which {why}")
+        yield Leak("leak-copy", names, False, f"{some(names)} {what} of {source.name}, which {why}")
 
 
 def _is_harmless(source: Column, sheet: Sheet) -> bool:

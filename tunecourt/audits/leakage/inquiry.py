@@ -13,10 +13,11 @@ from tunecourt.audits.leakage.purity import check_missingness, check_values
 from tunecourt.audits.leakage.quick import score_without
 from tunecourt.audits.leakage.restating import check_restating
 from tunecourt.audits.leakage.scores import check_scores
-from tunecourt.audits.leakage.sheet import Leak, NotRun, Result, Sheet, listed
+from tunecourt.audits.leakage.sheet import Leak, NotRun, Result, Sheet
 from tunecourt.audits.leakage.siblings import check_siblings
 from tunecourt.audits.leakage.timing import check_dates
 from tunecourt.core.finding import Finding
+from tunecourt.core.text import some
 
 PASSED = {
     "leak-restates": "No single column restates the target.",
@@ -140,9 +141,9 @@ def _accusations(sheet: Sheet, docket: _Docket) -> Iterable[Finding]:
             if len(gone) < len(removed):
                 cost += " without all leaks"
                 cost += f", {score(frozenset(gone))} without this one" if index < _MOST_COSTED else ""
-            actions.append(f"Left out {listed(gone)}: {cost}. If known when rows are ranked, bring back with --keep.")
+            actions.append(f"Left out {some(gone)}: {cost}. If known when rows are ranked, bring back with --keep.")
         if held:
-            actions.append(f"Kept {listed(held)}, as the contract asks{', which rules out a pass' * leak.proven}.")
+            actions.append(f"Kept {some(held)}, as the contract asks{', which rules out a pass' * leak.proven}.")
         yield Finding(
             code=leak.code,
             status="failed" if leak.proven else "suspect",
@@ -160,6 +161,6 @@ def _acquittals(docket: _Docket) -> Iterable[Finding]:
             if reason := docket.not_run[code]:
                 yield Finding(code=code, status="not-run", message=reason)
         elif names := docket.overtaken.get(code):
-            yield Finding(code=code, status="passed", message=f"Apart from {listed(names)}, n{message[1:]}")
+            yield Finding(code=code, status="passed", message=f"Apart from {some(names)}, n{message[1:]}")
         else:
             yield Finding(code=code, status="passed", message=message)

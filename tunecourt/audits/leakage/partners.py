@@ -7,8 +7,9 @@ import numpy as np
 from tunecourt.audits.leakage.dependence import SOME_VALUES
 from tunecourt.audits.leakage.formulas import Formula, find_formula
 from tunecourt.audits.leakage.restating import is_a_lag, restates
-from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet, listed
+from tunecourt.audits.leakage.sheet import LEAST_ROWS, Column, Leak, NotRun, Result, Sheet
 from tunecourt.audits.leakage.terms import Term, stacked
+from tunecourt.core.text import some
 
 _MOST_SEARCHES = 8
 
@@ -57,9 +58,9 @@ def _leak(formula: Formula, columns: tuple[str, ...], accused: list[str]) -> Lea
     else:
         what = "a weighted sum" if kinds <= {"plain", "zero-filled"} else "a product or ratio"
     how = {"exactly": "is, up to rounding,", "nearly": "is almost exactly", "as classes": "follows the order of"}
-    evidence = f"The target {how[formula.holds]} {what} of {listed([column.name for column in formula.columns])}"
+    evidence = f"The target {how[formula.holds]} {what} of {some([column.name for column in formula.columns])}"
     if partners := [column.name for column in formula.columns if column.name not in accused]:
-        evidence += f". {listed(partners)} may well be known beforehand"
+        evidence += f". {some(partners)} may well be known beforehand"
     # By excluding one term the user has said where the leak is; the rest may be honest.
     answered = any(column.role == "excluded" for column in formula.columns)
     if len(accused) > 1 and not answered:

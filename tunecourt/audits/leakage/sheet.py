@@ -154,8 +154,3 @@ def feature_columns(problem: Problem, rows: np.ndarray) -> list[Column]:
         columns.append(Column(column.name, matrix[position], "number" if column.kind == "boolean" else column.kind))
         position += len(column.features)
     return columns
-
-
-def listed(names: Collection[str], most: int = 12) -> str:
-    shown = list(names)[:most]
-    return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
