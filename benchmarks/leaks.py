@@ -310,6 +310,14 @@ def recent_labels(plot):
     return ["leak-recent-labels"]
 
 
+@plant
+def local_currencies(plot):
+    if len(np.unique(plot.y)) <= 50:
+        return None
+    plot.add(country=np.array(list("abcdefgh"))[country := plot.rng.integers(8, size=len(plot.y))])
+    return plot.add(local=plot.y * plot.rng.lognormal(0, 1.5, 8)[country])
+
+
 def _clean(table: Table) -> dict[str, Any]:
     frame, terms = table.load(), {"target": table.target}
     result = screened(frame, terms)

@@ -113,3 +113,14 @@ def test_money_that_tells_the_arm_or_the_outcome_is_refused(excluded):
     filled = frame.assign(amount=np.where(frame["y"], rng.gamma(1.5, 14, len(frame)), 21))
     with pytest.raises(InputError, match="gives the target away"):
         experiment(filled, target="y", margin="amount", exclude=excluded)
+
+
+def test_a_column_that_decided_the_arm_is_named_though_it_is_excluded():
+    frame, _ = trial()
+    assert finding(experiment(frame, **TERMS, exclude="loyal").findings, "experiment-unused").status == "passed"
+    frame = drawn(frame, np.where(frame["loyal"] > 0, 0.7, 0.3))
+    frame["y"] = frame["arm"] * (frame["moved"] > 0)
+    audited = audit(frame, **TERMS, score="moved", exclude="loyal")
+    found = finding(audited.findings, "experiment-unused")
+    assert (found.status, found.columns, found.blocks) == ("suspect", ("loyal",), False)
+    assert "They differ in loyal" in audited.record.verdict.claims[-1].reason

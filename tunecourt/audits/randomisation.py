@@ -7,7 +7,7 @@ import numpy as np
 
 from tunecourt.audits.dependence import effective_count
 from tunecourt.audits.leakage.arms import LEAST_UNITS, Gap, arm_gaps, bar_for, compared_rows, units_of
-from tunecourt.audits.leakage.sheet import Column, feature_columns
+from tunecourt.audits.leakage.sheet import Column, Sheet, feature_columns
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.text import some
@@ -18,7 +18,7 @@ from tunecourt.models.plain import plain_model
 from tunecourt.models.problem import Problem
 
 FAMILY = "experiment-"
-_BALANCE, _OVERLAP = f"{FAMILY}balance", f"{FAMILY}overlap"
+_BALANCE, _OVERLAP, UNUSED = f"{FAMILY}balance", f"{FAMILY}overlap", f"{FAMILY}unused"
 _CLEAR, _DOUBT = 0.001, 0.01
 """The chance that randomised arms are refused, and that they are doubted, over all columns."""
 _LEAST_GAP = 0.05
@@ -35,7 +35,7 @@ def check_randomisation(problem: Problem, screened: Sequence[Finding]) -> list[F
     """
     if problem.outcomes.treatment is None:
         return []
-    accusing = [f for f in screened if f.code not in ("leak-arms", "leak-entity") and f.status != "passed"]
+    accusing = [f for f in screened if f.code not in ("leak-arms", "leak-entity", UNUSED) and f.status != "passed"]
     proven = {column for finding in accusing if finding.status == "failed" for column in finding.columns}
     suspects = {column for finding in accusing for column in finding.columns} - proven
     problem = problem.without(proven | (suspects - _beyond_the_target(problem, suspects)))
@@ -63,8 +63,32 @@ def _beyond_the_target(problem: Problem, suspects: Collection[str]) -> set[str]:
     outcomes = problem.outcomes.take(rows := compared_rows(problem))
     columns = [column for column in feature_columns(problem, rows) if column.name in suspects]
     gaps = arm_gaps(outcomes, columns, bands(outcomes.target, _BANDS))
-    bar = bar_for(gaps, _CLEAR)
-    return {name for name, found in gaps.items() if any(g.errors > bar and g.size >= _LEAST_GAP for g in found)}
+    return set(_uneven(gaps, _CLEAR, _LEAST_GAP))
+
+
+def _uneven(gaps: dict[str, list[Gap]], chance: float, least: float) -> list[str]:
+    bar = bar_for(gaps, chance)
+    return [name for name, found in gaps.items() if any(g.errors > bar and g.size >= least for g in found)]
+
+
+def check_unused(sheet: Sheet) -> list[Finding]:
+    """Leaving a column out does not undo its deciding the arm. But outcomes are left out too, and look the same."""
+    outcomes, rows = sheet.problem.outcomes, sheet.unbiased
+    if outcomes.treatment is None or not (unused := sheet.having("excluded", "bystander")):
+        return []
+    outcomes = outcomes.take(sheet.rows[rows])
+    if units_of(outcomes).max() + 1 < LEAST_UNITS:
+        return [Finding(code=UNUSED, status="not-run", message="There are too few units to compare the arms.")]
+    gaps = arm_gaps(outcomes, (replace(column, values=column.values[rows]) for column in unused))
+    if not (names := _uneven(gaps, _CLEAR, _LEAST_GAP)):
+        message = "No column that the contract leaves out differs between the arms by more than chance."
+        return [Finding(code=UNUSED, status="passed", message=message)]
+    message = (
+        f"The arms differ in {some(names, 6)}, which no model sees. That is expected of what the treatment changes. "
+        "If any was known before it, the arms were not randomised and their difference is no causal effect: "
+        "make that column a feature again."
+    )
+    return [Finding(code=UNUSED, status="suspect", columns=tuple(names), message=message)]
 
 
 def check_holdout_arms(development: Problem, features: np.ndarray, outcomes: Outcomes) -> list[Finding]:
@@ -95,15 +119,10 @@ def _chance_of_treatment(problem: Problem, rows: np.ndarray, outcomes: Outcomes)
 
 
 def _balance(gaps: dict[str, list[Gap]], outcomes: Outcomes) -> Finding:
-    def uneven(chance: float, least: float) -> list[str]:
-        bar = bar_for(gaps, chance)
-        return [name for name, found in gaps.items() if any(g.errors > bar and g.size >= least for g in found)]
-
-    clear = uneven(_CLEAR, _LEAST_GAP)
-    if not (names := clear or uneven(_DOUBT, 0)):
+    clear = _uneven(gaps, _CLEAR, _LEAST_GAP)
+    if not (names := clear or _uneven(gaps, _DOUBT, 0)):
         by = "" if outcomes.entity is None else ", allowing for whole entities"
-        message = f"No feature, alone or with others, differs between the arms by more than chance{by}. "
-        message += "Excluded columns were not compared."
+        message = f"No feature, alone or with others, differs between the arms by more than chance{by}."
         return Finding(code=_BALANCE, status="passed", message=message)
     names = [name for name in names if name != _ALL_TOGETHER] or names
     worst = max((gap for name in names for gap in gaps[name]), key=lambda gap: gap.errors)

@@ -8,9 +8,10 @@ import numpy as np
 from tunecourt.audits import calibration
 from tunecourt.audits.campaign import MARGIN_CHECK
 from tunecourt.audits.evenness import Evenness
-from tunecourt.audits.randomisation import is_refuted
+from tunecourt.audits.randomisation import UNUSED, is_refuted
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.text import some
 from tunecourt.core.verdict import Estimate, Use
 from tunecourt.data.margins import comes_with_the_sale
 from tunecourt.metrics.top import qini
@@ -60,6 +61,8 @@ def uses(
         effect = False, "The arms are not comparable, so their difference may be who was chosen and not what was done."
     elif experiment:
         randomised = "Treating the top changes the outcome more than treating at random, if the arms were randomised."
+        if uneven := [column for finding in findings if finding.code == UNUSED for column in finding.columns]:
+            randomised += f" They differ in {some(uneven)}, so that holds only if the treatment came first."
         effect = (True, randomised) if order[0] else order
     rulings = {"order": order, "propensity": propensity, "value": value, "effect": effect}
     return tuple(Use(kind=kind, earned=earned, reason=reason) for kind, (earned, reason) in rulings.items())

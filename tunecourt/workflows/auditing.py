@@ -10,7 +10,7 @@ import pandas as pd
 from tunecourt.audits.baseline import baseline_from_judged_rows
 from tunecourt.audits.holdout import Rows
 from tunecourt.audits.judge import Evidence
-from tunecourt.audits.randomisation import check_randomisation
+from tunecourt.audits.randomisation import UNUSED, check_randomisation
 from tunecourt.audits.stability import EarlierScore
 from tunecourt.audits.training import Training
 from tunecourt.core.contract import Contract
@@ -124,9 +124,8 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
     require_columns(frame, [column.name for column in schema.columns])
     side, notes = labelled_rows(blank_out(frame, codes), terms, "the table")
     features = encode(side.frame, schema, side.rows)
-    fresh = _fresh(training, features, _outcomes(side, terms, target), notes)
-    side, features = side.take(fresh), features[fresh]
-    outcomes = _outcomes(side, terms, target)
+    fresh = _fresh(training, features, outcomes := _outcomes(side, terms, target), notes)
+    side, features, outcomes = side.take(fresh), features[fresh], outcomes.take(fresh)
     metric = _judgeable(terms, target, outcomes)
     problem = _problem(schema, features, outcomes, target, metric)
     if not metric.maximize and (ranker.recipe.by_profit or problem.learner.predicts != ranker.recipe.predicts):
@@ -134,7 +133,7 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
             f"The run's scores are not the predictions that {metric.name} measures. Choose another metric."
         )
 
-    standing = [finding for finding in record.all_findings if finding.code.startswith(("leak-", "data-"))]
+    standing = [finding for finding in record.all_findings if finding.code.startswith(("leak-", "data-", UNUSED))]
     standing += [training.check(features, outcomes)]
     standing += _new_leaks(side, terms, target, problem, standing)
     leaking = {column for finding in standing if finding.status == "failed" for column in finding.columns}

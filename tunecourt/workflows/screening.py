@@ -10,6 +10,7 @@ from tunecourt.audits.leakage.codes import check_codes
 from tunecourt.audits.leakage.inquiry import check_leakage
 from tunecourt.audits.leakage.sheet import Column, Role, Sheet, choose_rows, feature_columns
 from tunecourt.audits.leakage.timing import check_recent_labels
+from tunecourt.audits.randomisation import check_unused
 from tunecourt.core import schema as schemas
 from tunecourt.core.contract import Contract
 from tunecourt.core.finding import Finding
@@ -54,7 +55,8 @@ def screen(
         *check_codes(contract.target, as_written),
         *check_recent_labels(contract.target, values, outcomes.time),
     ]
-    return check_leakage(sheet, kept, lambda name: cells_of(side.column(name)).codes, of_target)
+    findings, leaks = check_leakage(sheet, kept, lambda name: cells_of(side.column(name)).codes, of_target)
+    return [*check_unused(sheet), *findings], leaks
 
 
 def _days(moments: np.ndarray) -> np.ndarray:

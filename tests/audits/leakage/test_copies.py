@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.audits.leakage.screened import Screened, days
+from tests.audits.leakage.screened import Screened, days, noise
 
 
 @pytest.fixture
@@ -36,3 +36,13 @@ def test_excluding_a_harmless_column_a_counter_or_a_date_takes_nothing_with_it(c
     frame["joined"] = days((frame["tenure"] * 200).round())
     frame["year"] = frame["joined"].dt.year
     assert not Screened(frame, exclude=["row", "noise", "id", "joined"]).raised
+
+
+@pytest.mark.parametrize("excluded", [(), ("encoded",)])
+def test_a_target_encoding_goes_without_the_column_that_it_encodes(rng, excluded):
+    town = rng.integers(80, size=4000)
+    frame = noise(rng, 4000).assign(town=[f"town {each}" for each in town])
+    frame["y"] = rng.normal(size=80)[town] + 0.3 * frame["x0"] + rng.normal(size=4000)
+    frame["encoded"] = frame.groupby("town")["y"].transform("mean")
+    found = Screened(frame.assign(doubled=2 * frame["encoded"] + 5), target="y", exclude=excluded)
+    assert found.left_out == {"encoded", "doubled"} - set(excluded)

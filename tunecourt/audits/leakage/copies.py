@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from tunecourt.audits.leakage.dependence import EXCEPTIONS, FEW_VALUES, correlation, determines, explained
+from tunecourt.audits.leakage.scores import calibrated_slope
 from tunecourt.audits.leakage.sheet import Column, Leak, Sheet
 from tunecourt.core.text import some
 from tunecourt.data.identifiers import is_key
 
 _GROUPED_ROWS, _MOST_GROUPS, _MOST_BINS = 3000, 100, 101
-_LEAST_CORRELATION, _LEAST_DESCENTS = 0.6, 50
+_LEAST_CORRELATION, _SAME_ORDER, _LEAST_DESCENTS = 0.6, 0.9, 50
 
 
 def check_copies(sheet: Sheet, source: Column, settled: Collection[str]) -> Iterator[Leak]:
@@ -33,6 +34,22 @@ def _is_harmless(source: Column, sheet: Sheet) -> bool:
         return True
     filled = Column(source.name, source.present.astype(float))
     return not (explained(source, sheet.target) or explained(filled, sheet.target))
+
+
+def encoded_by(sheet: Sheet, source: Column) -> set[str]:
+    """The features of whose levels the source is the mean target. Each fixes the other, but the feature came first."""
+    rows = source.present & sheet.unbiased
+    if source.kind != "number" or not FEW_VALUES < source.distinct < rows.sum() / 2:
+        return set()
+    if calibrated_slope(source, sheet) is None:
+        return set()
+    return {
+        column.name
+        for column in sheet.having("feature")
+        if column.distinct >= source.distinct
+        and (column.kind == "category" or abs(correlation(column.ranks, source.ranks)) < _SAME_ORDER)
+        and determines(column, source)
+    }
 
 
 def _copies(source: Column, candidates: Sequence[Column], features: Sequence[Column]) -> list[Column]:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tunecourt.audits.leakage.arms import check_arms
-from tunecourt.audits.leakage.copies import check_copies
+from tunecourt.audits.leakage.copies import check_copies, encoded_by
 from tunecourt.audits.leakage.keys import check_keys
 from tunecourt.audits.leakage.partners import check_formulas
 from tunecourt.audits.leakage.purity import check_missingness, check_values
@@ -16,6 +16,7 @@ from tunecourt.audits.leakage.scores import check_scores
 from tunecourt.audits.leakage.sheet import Leak, NotRun, Result, Sheet
 from tunecourt.audits.leakage.siblings import check_siblings
 from tunecourt.audits.leakage.timing import check_dates
+from tunecourt.audits.leakage.units import check_units
 from tunecourt.core.finding import Finding
 from tunecourt.core.text import some
 
@@ -52,6 +53,7 @@ class _Docket:
         self.leaks: list[Leak] = []
         self.not_run: dict[str, str | None] = {}
         self.overtaken: dict[str, list[str]] = {}
+        self.encoded: set[str] = set()
 
     def add(self, results: Iterable[Result]) -> None:
         for result in results:
@@ -92,6 +94,7 @@ def check_leakage(
     suspects = docket.accused() - docket.accused(proven=True)
     _follow_copies(sheet, docket, followed := set[str]())
     docket.add(check_formulas(sheet, docket.accused() - suspects))
+    docket.add(check_units(sheet, docket.accused()))
     _follow_copies(sheet, docket, followed)
     for results in (check_missingness(sheet), check_values(sheet), check_arms(sheet.problem), check_keys(sheet)):
         docket.add(results)
@@ -119,9 +122,10 @@ def _follow_copies(sheet: Sheet, docket: _Docket, followed: set[str]) -> None:
         for column in sheet.having("excluded", "feature", besides=followed)
         if column.role == "excluded" or column.name in docket.out
     ]:
+        docket.encoded.update(*(encoded_by(sheet, source) for source in sources))
         for source in sorted(sources, key=lambda column: -column.distinct):
             followed.add(source.name)
-            docket.add(check_copies(sheet, source, docket.accused()))
+            docket.add(check_copies(sheet, source, docket.accused() | docket.encoded))
 
 
 def _accusations(sheet: Sheet, docket: _Docket) -> Iterable[Finding]:

@@ -41,7 +41,7 @@ def check_scores(sheet: Sheet, out: Collection[str], kept: Collection[str]) -> I
     columns = [column for column in columns if abs(sheet.agreement[column.name]) >= 0.9 * best]
     tried = 0
     for column in sorted(columns, key=lambda column: -abs(sheet.agreement[column.name])):
-        slope, why = _calibration(column, sheet), None
+        slope, why = calibrated_slope(column, sheet), None
         if (
             two_valued
             and column in shares
@@ -63,7 +63,7 @@ def _is_a_share(column: Column) -> bool:
     return bool(np.nanmin(column.values) >= 0 and np.nanmax(column.values) <= 1)
 
 
-def _calibration(column: Column, sheet: Sheet) -> float | None:
+def calibrated_slope(column: Column, sheet: Sheet) -> float | None:
     """A lower bound on the slope of the target on the column, if the column reads as the target's expected value."""
     rows = column.present & sheet.unbiased
     score, target = column.values[rows], sheet.target.values[rows]
