@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.data.profile import FeatureProfile, level_means, look_up, telling_rows
 from tunecourt.metrics.concordance import dense_ranks
@@ -163,7 +164,7 @@ def _rule_order(problem: Problem, rule: RuleColumns) -> Scorer:
         for index, (column, sign) in enumerate(zip(both.T, rule.signs, strict=True)):
             keys = look_up(means[index], column) if index in means else np.nan_to_num(sign * column, nan=-np.inf)
             ranks = dense_ranks(ranks * len(both) + dense_ranks(keys))
-        known = np.unique(ranks[: len(rule.values)])
+        known = np.sort(pd.unique(ranks[: len(rule.values)]))
         return np.interp(ranks[len(rule.values) :], [-1, *known, len(both)], np.arange(len(known) + 2))
 
     return order

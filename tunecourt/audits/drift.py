@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.audits.calibration import tolerance
 from tunecourt.audits.decision import ALARM
@@ -53,7 +54,7 @@ def check_drift(
     if census is None:
         message = "Drift was not checked: the rows that the model was trained on are not known."
         return (), [Finding(code="drift-features", status="not-run", message=message)]
-    units = len(outcomes if outcomes.entity is None else np.unique(outcomes.entity))
+    units = len(outcomes if outcomes.entity is None else pd.unique(outcomes.entity))
     scarcity = sum(1 / min(count, _SAMPLE_ROWS) for count in (census.units, units))
     by_column: dict[str, Drift] = {}
     for feature, values, histogram in zip(schema.features, _sampled(features).T, census.histograms, strict=True):

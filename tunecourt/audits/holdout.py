@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.audits.decision import level_of
 from tunecourt.audits.dependence import LEAST_PERIODS, Dependence
@@ -123,11 +124,12 @@ def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) ->
     """Rows or entities on both sides are remembered, not predicted. But coarse rows also repeat by chance."""
     outcomes = holdout.outcomes
     ours, theirs = development.entity, outcomes.entity
-    if ours is not None and theirs is not None and development.time is None and (shared := np.isin(theirs, ours).sum()):
+    shared = 0 if ours is None or theirs is None or development.time is not None else pd.Index(theirs).isin(ours).sum()
+    if shared:
         message = f"{shared:,} holdout rows belong to entities that were trained on. Keep each entity on one side."
         return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
     known = row_keys(features, development.target, development.time)
-    copied = float(np.isin(row_keys(holdout.features, outcomes.target, outcomes.time), known).mean())
+    copied = float(pd.Index(row_keys(holdout.features, outcomes.target, outcomes.time)).isin(known).mean())
     counts = np.unique(known, return_counts=True)[1]
     repeated = float(counts[counts > 1].sum() / len(known))
     if holdout.own_table and copied > repeated + _COPIED_SHARE + 2 / np.sqrt(len(outcomes)):

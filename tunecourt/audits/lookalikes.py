@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
@@ -62,9 +63,10 @@ class Probes:
 
     def check(self, features: np.ndarray, outcomes: Outcomes, dated: bool) -> Finding:
         for view, every in enumerate(_views(features, self.levels.tolist(), outcomes, dated)):
-            held = self.keys[view] != 0
-            hits = (held & np.isin(self.keys[view], every)).sum(axis=1)
-            same = (held & np.isin(self.labelled[view], row_keys(features[:, :0], every, outcomes.target))).sum(axis=1)
+            held, matched = self.keys[view] != 0, pd.Index(every).isin(self.keys[view].ravel())
+            labelled = row_keys(features[:, :0][matched], every[matched], outcomes.target[matched])
+            hits = (held & np.isin(self.keys[view], every[matched])).sum(axis=1)
+            same = (held & np.isin(self.labelled[view], labelled)).sum(axis=1)
             by_chance = held.sum() * -np.expm1(-self.return_rates[view] * len(every))
             if (
                 hits[1] >= _LEAST_HITS

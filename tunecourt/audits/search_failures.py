@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from tunecourt.core.amendment import Fault, Opinion
 from tunecourt.core.space import Parameter
@@ -71,6 +70,8 @@ def _likeliest(survey: Survey, failed: np.ndarray, among: np.ndarray) -> _Condit
     found = [each for parameter in survey.space.parameters for each in _conditions(survey, parameter, failed, among)]
     if not found:
         return None
+    from scipy.stats import hypergeom  # late: it takes half a second, and most searches have no failures
+
     sizes, hits = np.array([(each.inside.sum(), (each.inside & failed).sum()) for each in found]).T
     total, failures = among.sum(), (among & failed).sum()
     chances = hypergeom.logsf(hits - 1, total, failures, sizes)

@@ -71,7 +71,7 @@ def period_cuts(outcomes: Outcomes, count: int = PERIODS) -> list[Cut]:
 
 
 def entity_cuts(outcomes: Outcomes, seen: np.ndarray | None) -> list[Cut]:
-    if outcomes.entity is None or seen is None or not (recurs := np.isin(outcomes.entity, seen)).any():
+    if outcomes.entity is None or seen is None or not (recurs := pd.Index(outcomes.entity).isin(seen)).any():
         return []
     return [Cut.by("entity", np.where(recurs, "seen before", "new"))]
 

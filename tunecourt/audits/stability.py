@@ -17,14 +17,17 @@ from tunecourt.models.engine import Model
 from tunecourt.models.problem import Problem
 from tunecourt.models.threads import side_by_side
 
-_REFITS, _REFIT_ROWS = 2, 50_000
+_REFIT_ROWS, _COSTLY_CELLS = 50_000, 2_000_000
 _STEADY = 0.5
 _NOTABLE_GAP, _GAP_LEVEL = 0.02, 0.005
 """Validation chose the trial, so a small fall is expected."""
 
 
 def refits(problem: Problem, member: Member) -> list[Model]:
-    """The member trained on bootstrap weights of the rows, or of whole entities. A large table is sampled first."""
+    """The member trained on bootstrap weights of the rows, or of whole entities.
+
+    A long table is sampled first. One costly refit does for two: on so many rows they overlap alike.
+    """
     outcomes = problem.outcomes
     rows = sample_rows(np.arange(len(outcomes)), _REFIT_ROWS)
     trees = max(1, round(member.trees * (len(rows) / len(outcomes)) ** 0.5))
@@ -36,7 +39,8 @@ def refits(problem: Problem, member: Member) -> list[Model]:
         trainer = replace(problem, examples=examples).trainer(rows)
         return trainer.fit(member.params | problem.engine.quick, trees, member.seed + number + 1, threads)
 
-    return side_by_side(refit, range(_REFITS), len(rows) * len(problem.examples.levels))
+    cells = len(rows) * len(problem.examples.levels)
+    return side_by_side(refit, range(1 if cells >= _COSTLY_CELLS else 2), cells)
 
 
 def check_top(outcomes: Outcomes, rankings: Sequence[np.ndarray], share: float) -> tuple[float | None, Finding]:

@@ -40,7 +40,7 @@ class Training:
     @classmethod
     def of(cls, problem: Problem) -> "Training":
         outcomes, examples = problem.outcomes, problem.examples
-        entities = None if outcomes.entity is None else np.unique(outcomes.entity)
+        entities = None if outcomes.entity is None else np.sort(pd.unique(outcomes.entity))
         mean, spread = mean_target(outcomes)
         census = Census(
             units=len(outcomes if entities is None else entities),
@@ -65,7 +65,7 @@ class Training:
         keys, labelled = _identities(features, outcomes, self.last_time is not None)
         if not self._is_coarse:
             # The label plays no part: dropping only the rows whose label stayed would leave a slanted rest.
-            return np.isin(keys, self.keys)
+            return pd.Index(keys).isin(self.keys)
         if not self._come_back_too_often(labelled):
             return np.zeros(len(keys), dtype=bool)
         trained = np.subtract(*(np.searchsorted(self.labelled_keys, labelled, side) for side in ("right", "left")))

@@ -10,22 +10,34 @@ from tunecourt.data.profile import sample_rows
 from tunecourt.data.split import stratified_folds, stratified_share
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner, transformed
+from tunecourt.models.threads import side_by_side
 from tunecourt.models.xgboost_engine import Model, Trainer
 from tunecourt.models.xgboost_space import PROBE
 
 _SETTINGS: Params = PROBE | {"max_depth": 3, "min_child_weight": 10, "reg_lambda": 10}
 _MOST_ROWS, _CROSS_FITS = 100_000, 3
+_AMPLE_ROWS, _COSTLY_CELLS = 5_000, 1_000_000
 
 
-def plain_model(examples: Examples, learner: Learner, rows: np.ndarray) -> Model:
-    """Shallow trees, as many as a quarter of the rows, or of their entities, say are of use."""
+def plain_model(examples: Examples, learner: Learner, rows: np.ndarray, ships: bool = False) -> Model:
+    """Shallow trees, as many as a quarter of the rows, or of their entities, say are of use.
+
+    It is then trained again with that quarter, unless the rows are ample, the fit is costly and it never `ships`.
+    """
     examples, rows = replace(examples, monotone=()), sample_rows(rows, _MOST_ROWS)
-    entity = None if examples.entity is None else examples.entity[rows]
+    entity, cells = None if examples.entity is None else examples.entity[rows], len(rows) * len(examples.levels)
     training, validation = stratified_share(examples.label[rows], entity, 0.25, seed=0)
-    trees = 1
-    if len(validation):
-        trees = Trainer(examples, learner, rows[training], rows[validation]).validate(_SETTINGS, 0, threads=1)[0].trees
-    return Trainer(examples, learner, rows, np.arange(0)).fit(_SETTINGS, trees, seed=0, threads=1)
+
+    def fit(_: None, threads: int) -> Model:
+        trees = 1
+        if len(validation):
+            model = Trainer(examples, learner, rows[training], rows[validation]).validate(_SETTINGS, 0, threads)[0]
+            if len(rows) >= _AMPLE_ROWS and cells >= _COSTLY_CELLS and not ships:
+                return model
+            trees = model.trees
+        return Trainer(examples, learner, rows, np.arange(0)).fit(_SETTINGS, trees, 0, threads)
+
+    return side_by_side(fit, [None], cells)[0] if cells >= _COSTLY_CELLS else fit(None, 1)
 
 
 def outcome_model(examples: Examples) -> Model:
@@ -59,4 +71,4 @@ def margin_model(examples: Examples, outcomes: Outcomes, rows: np.ndarray) -> Mo
     assert outcomes.margin is not None
     buyers, weight = rows[outcomes.target[rows] > 0], outcomes.weights * outcomes.target
     priced = replace(examples, label=outcomes.margin, weight=weight / weight[buyers].mean())
-    return plain_model(priced, Learner("mean"), buyers)
+    return plain_model(priced, Learner("mean"), buyers, ships=True)
