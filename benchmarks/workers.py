@@ -40,8 +40,11 @@ FUNCTIONS, WORKERS, GOAL = ("Branin", "Hartmann 6"), (1, 8, 64), Goal(maximize=F
 class InOrder:
     """As `--parallel W` and `--dask` run it."""
 
+    queued = 1
+    """The trials in hand for each worker."""
+
     def __init__(self, database: Database, space: SearchSpace, workers: int, seed: int) -> None:
-        setting = Setting(BUDGET, seed, GOAL, parallel=workers)
+        setting = Setting(BUDGET, seed, GOAL, parallel=self.queued * workers)
         self._search = Search(Study(database, space, GOAL), space, make_strategy("bo", setting), setting)
 
     def ask(self) -> Any:
@@ -49,6 +52,10 @@ class InOrder:
 
     def tell(self, trial: Any, value: float) -> None:
         self._search.tell(trial.number, [Step(value=value)], 0.0)
+
+
+class Queued(InOrder):
+    queued = 2
 
 
 class AsTheyCome:
@@ -84,7 +91,7 @@ class Tpe:
         self._study.tell(trial, value)
 
 
-ARMS = {"`--parallel`": InOrder, "`study`": AsTheyCome, "Optuna TPE": Tpe}
+ARMS = {"W = workers": InOrder, "W = 2 x workers": Queued, "`study`": AsTheyCome, "Optuna TPE": Tpe}
 
 
 def simulate(arm: str, problem: str, workers: int, seed: int) -> dict[str, float]:
@@ -100,9 +107,11 @@ def simulate(arm: str, problem: str, workers: int, seed: int) -> dict[str, float
 
     with tempfile.TemporaryDirectory() as folder, closing(Database(Address.of(Path(folder, "s.db")), True)) as database:
         search = ARMS[arm](database, SearchSpace.from_tables(tables), workers, seed)
+        free, in_hand = [0.0] * workers, workers * getattr(search, "queued", 1)
         while len(values) < BUDGET:
-            if len(running) < workers and (not running or running[0][0] > clock) and (trial := coordinated(search.ask)):
-                heapq.heappush(running, (clock + durations[trial.number], trial.number, trial))
+            if len(running) < in_hand and (not running or running[0][0] > clock) and (trial := coordinated(search.ask)):
+                heapq.heapreplace(free, ends := max(clock, free[0]) + durations[trial.number])
+                heapq.heappush(running, (ends, trial.number, trial))
                 continue
             ends, _, trial = heapq.heappop(running)
             clock = max(clock, ends)
@@ -123,7 +132,7 @@ def main(seeds: int) -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     rows = []
     for workers, arm in itertools.product(WORKERS, ARMS):
-        if (workers, ARMS[arm]) == (1, AsTheyCome):  # the same trials as in order
+        if workers == 1 and ARMS[arm] in (Queued, AsTheyCome):  # they would show nothing new
             continue
         runs = [
             [
