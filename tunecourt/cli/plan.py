@@ -98,7 +98,12 @@ def plan(
     as_json: AsJson = False,
     **terms: Any,
 ) -> None:
-    """Work out a contract in a chat, or without --llm in a short interview. The same command resumes it."""
+    """Work out a contract in a chat, or without --llm in a short interview. The same command resumes it.
+
+    Example: tunecourt plan customers.csv
+
+    Example: tunecourt plan customers.csv --target churn --llm MODEL --out churn.toml
+    """
     if show_prompts:
         from tunecourt.workflows.adviser import print_request
 

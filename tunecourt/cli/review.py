@@ -27,7 +27,12 @@ def review(
     show_prompts: ShowPrompts = False,
     **terms: Any,
 ) -> None:
-    """Review leakage, space and budget. Spends no trial."""
+    """Review leakage, space and budget. Spends no trial.
+
+    Example: tunecourt review customers.csv --target churn --time date
+
+    Example: tunecourt review --space space.toml --budget 30
+    """
     if show_prompts:
         return print_prompts(tunecourt.review(source, show_prompts=True, **given(terms)))
     record = tunecourt.review(source, out=out, **given(terms))

@@ -86,7 +86,7 @@ class Column(Frozen):
     parts: tuple[DatePart, ...] = ()
     strays: tuple[str, ...] = ()  # text among numbers or dates that is read as missing
     whole: bool = False  # only integers, some in the thousands: so 1.500 is no fraction
-    any_case: bool = False  # a category such as "Yes" stands for "YES" too
+    any_case: bool = False  # a category such as "Oslo" stands for "OSLO" too
 
     @property
     def features(self) -> tuple[Feature, ...]:

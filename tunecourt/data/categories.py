@@ -2,21 +2,23 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tunecourt.core.schema import Column
-from tunecourt.data.answers import are_answers, in_one_case
 from tunecourt.data.cells import NA, Cells, cells_of
 from tunecourt.data.numerals import Numerals
+from tunecourt.data.spellings import are_answers, in_one_case, truth_of
 
-_MOST_ANSWERS = 30
+_MOST_REMEMBERED = 20_000
 
 
 def levels_of(series: pd.Series, cells: Cells) -> Cells:
-    """The labels of a series with these cells. Among names NA is one, and "YES" is the "Yes" that most rows have."""
+    """The labels of a series with these cells. Among names NA is one, and "OSLO" is spelt as most rows spell it."""
     if (cells.codes < 0).any() and _may_name_na(cells.texts):
         cells = cells_of(series, keep_na=True)
     labels = cells.labelled()
-    if len(labels.texts) > _MOST_ANSWERS or (folded := in_one_case(labels.texts)).is_unique:
+    if (folded := in_one_case(labels.texts)).is_unique:
         return labels
     by_use = _by_use(labels)
     return labels.respelt(labels.texts[by_use].groupby(folded[by_use]).transform("first").sort_index())
@@ -24,8 +26,7 @@ def levels_of(series: pd.Series, cells: Cells) -> Cells:
 
 def _may_name_na(texts: pd.Series) -> bool:
     """Beside numbers, dates or yes and no, it can only mean no value."""
-    few = len(texts) <= _MOST_ANSWERS
-    return len(texts) > 0 and not texts.str.fullmatch(r"[-+\d.,/: ]*\d").any() and not (few and are_answers(texts))
+    return len(texts) > 0 and not texts.str.fullmatch(r"[-+\d.,/: ]*\d").any() and not are_answers(texts)
 
 
 def _by_use(labels: Cells) -> list[int]:
@@ -36,12 +37,44 @@ def _by_use(labels: Cells) -> list[int]:
 
 def category_of(labels: Cells) -> Column:
     categories = tuple(labels.texts[_by_use(labels)].tolist())
-    return Column(name=labels.name, kind="category", categories=categories, any_case=len(categories) <= _MOST_ANSWERS)
+    return Column(name=labels.name, kind="category", categories=categories, any_case=True)
 
 
-def category_codes(series: pd.Series, column: Column) -> tuple[Cells, np.ndarray]:
-    """The series' labels, and the code of each; NaN for one that the column has not seen."""
-    labels = cells_of(series, keep_na=NA in column.categories).labelled()
+class Coder:
+    """Codes for a column of categories, or of yes and no. A text that an earlier batch had is only looked up."""
+
+    def __init__(self, column: Column) -> None:
+        self._column = column
+        self._texts, self._codes = pa.array([None], pa.large_string()), np.array([np.nan])
+
+    def codes(self, series: pd.Series) -> tuple[np.ndarray, int]:
+        """A code for each row, NaN where it is missing or unseen; and how many are unseen."""
+        if isinstance(series.dtype, pd.StringDtype):
+            texts = pa.array(series, pa.large_string())
+            if (places := pc.index_in(texts, self._texts)).null_count:
+                if len(self._texts) > _MOST_REMEMBERED:
+                    self._texts, self._codes = self._texts[:1], self._codes[:1]
+                distinct = pc.unique(texts)
+                new = distinct.filter(pc.invert(pc.is_in(distinct, self._texts)))
+                self._texts = pa.concat_arrays([self._texts, new])
+                self._codes = np.append(self._codes, self._work_out(pd.Series(new, dtype="str", name=series.name)))
+                places = pc.index_in(texts, self._texts)
+            codes = self._codes[np.asarray(places)]
+        else:
+            codes = self._work_out(series)
+        unseen = codes < 0
+        codes[unseen] = np.nan
+        return codes, int(unseen.sum())
+
+    def _work_out(self, series: pd.Series) -> np.ndarray:
+        """With -1 for an unseen label."""
+        labels = cells_of(series, keep_na=NA in self._column.categories).labelled()
+        if self._column.kind == "boolean":
+            return labels.spread(truth_of(labels.texts).fillna(-1).to_numpy())
+        return labels.spread(_positions(labels, self._column))
+
+
+def _positions(labels: Cells, column: Column) -> np.ndarray:
     known = pd.Series(column.categories, dtype="str")
     codes = _found(known, labels.texts)
     if column.any_case and (unseen := codes < 0).any():
@@ -50,7 +83,7 @@ def category_codes(series: pd.Series, column: Column) -> tuple[Cells, np.ndarray
         # A spreadsheet turns "01" into 1, so a number finds the one category that has its value.
         numbers = pd.Series(Numerals(Cells(column.name, known, np.arange(len(known)))).values("."))
         codes[unseen] = _found(numbers[numbers.abs() < 1e15], Numerals(labels).values(".")[unseen])
-    return labels, np.where(codes < 0, np.nan, codes)
+    return codes
 
 
 def _found(known: pd.Series, wanted: pd.Series | np.ndarray) -> np.ndarray:

@@ -129,5 +129,7 @@ def _spell(moments: np.ndarray) -> pd.Series:
 
 def naive(series: pd.Series, spelling: str | None = None) -> np.ndarray:
     """Dates, or texts in this pandas format, as datetime64 in UTC without a zone; NaT where they are not dates."""
+    if isinstance(series.dtype, pd.ArrowDtype) and series.dtype.kind == "M":
+        return np.array(pa.array(series).cast(pa.timestamp("us"), safe=False))
     moments = pd.to_datetime(series, format=spelling, utc=True, errors="coerce")
     return moments.dt.tz_convert(None).astype(MOMENT).to_numpy(copy=True)

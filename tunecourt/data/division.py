@@ -11,6 +11,7 @@ from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import SplitSummary
 from tunecourt.data import split
 from tunecourt.data.roles import Labelled, check_columns, labelled_rows, outcome_columns
+from tunecourt.data.spellings import in_one_case, in_one_spelling
 from tunecourt.data.values import blank_out, is_numeric, to_labels, to_numbers
 
 LEAST_DEVELOPMENT_ROWS, LEAST_HOLDOUT_ROWS = 40, 10
@@ -56,7 +57,7 @@ def divide(frame: pd.DataFrame, holdout_frame: pd.DataFrame | None, contract: Co
 
 
 def _strata(target: pd.Series) -> np.ndarray:
-    values = to_numbers(target) if is_numeric(target) else to_labels(target)
+    values = to_numbers(target) if is_numeric(target) else in_one_case(in_one_spelling(to_labels(target)))
     return pd.factorize(values, sort=True)[0].astype(float)
 
 

@@ -23,7 +23,7 @@ class Grid(OpenTable):
         self, name: object, header: Sequence[str], pieces: Pieces, reading: Reading, points_may_group: bool = True
     ) -> None:
         super().__init__(name, column_names(header), reading)
-        self._header, self._pieces = header, pieces
+        self._header, self._names, self._pieces = header, self.columns, pieces
         self._positions = {column: position for position, column in enumerate(self.columns)}
         self._points_may_group = points_may_group or reading.decimal == "comma"
 
@@ -37,7 +37,7 @@ class Grid(OpenTable):
             _gather(data_rows(self._header, self._pieces), again)
         pa.default_memory_pool().release_unused()
         table = ((at, column.series()) for at, column in gathered.items())
-        return _frame({self.columns[at]: data for at, data in table if self._header[at].strip() or data.count()}, shown)
+        return _frame({self._names[at]: data for at, data in table if self._header[at].strip() or data.count()}, shown)
 
     def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
         pieces, shown = self._start()

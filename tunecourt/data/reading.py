@@ -78,7 +78,7 @@ class _Frame(OpenTable):
         super().__init__("the DataFrame", list(frame.columns), reading)
 
     def _read(self, columns: list[str]) -> pd.DataFrame:
-        return self._frame.copy(deep=False) if columns == self.columns else self._frame[columns]
+        return self._frame.copy(deep=False) if columns == list(self._frame.columns) else self._frame[columns]
 
     def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
         rows = _batch_rows(columns)
@@ -122,5 +122,8 @@ def _fields_with_gaps(metadata: "pa.parquet.FileMetaData") -> set[str]:
 
 
 def _series(values: pa.Array | pa.ChunkedArray, has_gaps: bool) -> pd.Series:
-    exact = has_gaps and (pa.types.is_integer(values.type) or pa.types.is_boolean(values.type))  # floats round long ids
-    return values.to_pandas(types_mapper=pd.ArrowDtype if exact else None)
+    """Arrow's own type is kept where pandas would round long ids to floats, or make an object of each date."""
+    kept = pa.types.is_date(values.type) or (
+        has_gaps and (pa.types.is_integer(values.type) or values.type == pa.bool_())
+    )
+    return values.to_pandas(types_mapper=pd.ArrowDtype if kept else None)

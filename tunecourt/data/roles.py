@@ -9,8 +9,9 @@ from tunecourt.core.contract import Contract, duration, flag_of
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.data.margins import comes_with_the_sale
+from tunecourt.data.spellings import in_one_spelling, spelt_as, truth_of
 from tunecourt.data.split import Timeline
-from tunecourt.data.values import is_numeric, label_of, to_labels, to_numbers, to_times
+from tunecourt.data.values import is_numeric, known_label, to_labels, to_levels, to_numbers, to_times
 
 NO_GROUP = "(missing)"
 
@@ -69,18 +70,29 @@ def settle_terms(contract: Contract, frame: pd.DataFrame) -> Contract:
 
 
 def _with_arms(contract: Contract, column: pd.Series) -> Contract:
-    arms = sorted(to_labels(column).dropna().unique())
-    obvious = [arm for arm in arms if arm.casefold() in ("0", "false", "no", "control")]
+    arms = sorted(in_one_spelling(to_labels(column)).dropna().unique())
+    is_no = truth_of(pd.Series(arms, dtype="str")) == 0
+    obvious = [
+        arm for arm, no in zip(arms, is_no, strict=True) if (no and len(arm) > 1) or arm.casefold() in ("0", "control")
+    ]
     if contract.control is None and len(obvious) != 1:
         raise InputError(f"Say which arm of {column.name!r} was left alone, with --control. {suggest('', arms)}")
-    control = obvious[0] if contract.control is None else label_of(contract.control)
-    treated = [label_of(arm) for arm in contract.treated] or [arm for arm in arms if arm != control]
+    control = obvious[0] if contract.control is None else known_label(contract.control, arms)
+    treated = [known_label(arm, arms) for arm in contract.treated] or [arm for arm in arms if arm != control]
     for arm in (control, *treated):
         if arm not in arms:
             raise InputError(f"The treatment {column.name!r} never takes the value {arm!r}. {suggest(arm, arms)}")
     if not treated or control in treated or (len(treated) > 1 and not contract.treated):
         raise InputError(f"Name the arms to compare with the control {control!r}, with --treated. {suggest('', arms)}")
     return contract.model_copy(update={"control": control, "treated": tuple(treated)})
+
+
+def _arms(column: pd.Series, contract: Contract) -> pd.Series:
+    return spelt_as(to_labels(column), [str(contract.control), *contract.treated])
+
+
+def _groups(frame: pd.DataFrame, name: str) -> pd.Series:
+    return to_levels(frame[name]).fillna(NO_GROUP)
 
 
 def money(frame: pd.DataFrame, amount: float | str | None, rows: np.ndarray | None = None) -> np.ndarray | None:
@@ -123,7 +135,7 @@ class Labelled:
         """Codes that agree between tables. A row with no entity is one of its own."""
         if contract.entity is None:
             return None
-        labels = to_labels(self.column(contract.entity))
+        labels = to_levels(self.column(contract.entity))
         codes = pd.util.hash_pandas_object(labels, index=False).to_numpy()
         return np.where(labels.isna(), self.rows.astype(np.uint64) + np.uint64(len(self.frame)) * 2**32, codes)
 
@@ -137,7 +149,7 @@ class Labelled:
     def outcomes(self, contract: Contract, target: np.ndarray) -> Outcomes:
         treatment = None
         if contract.treatment is not None:
-            treatment = to_labels(self.column(contract.treatment)).isin(contract.treated).to_numpy(dtype=float)
+            treatment = _arms(self.column(contract.treatment), contract).isin(contract.treated).to_numpy(dtype=float)
         return Outcomes(
             target=target,
             weight=None if contract.weight is None else to_numbers(self.column(contract.weight)),
@@ -146,7 +158,7 @@ class Labelled:
             cost=money(self.frame, contract.cost, self.rows),
             entity=self.entities(contract),
             time=None if self.timeline is None else self.timeline.time,
-            groups={name: to_labels(self.column(name)).fillna(NO_GROUP).to_numpy() for name in contract.groups},
+            groups={name: _groups(self.frame, name).iloc[self.rows].to_numpy() for name in contract.groups},
         )
 
 
@@ -161,7 +173,7 @@ def labelled_rows(frame: pd.DataFrame, contract: Contract, table: str) -> tuple[
 
     drop(~_is_present(frame[contract.target]), f"have no {contract.target}")
     if contract.treatment is not None:
-        arms = to_labels(frame[contract.treatment])
+        arms = _arms(frame[contract.treatment], contract)
         drop(~arms.isin([contract.control, *contract.treated]).to_numpy(), "are in neither arm")
     times = None if contract.time is None else to_times(frame, time_columns(contract, frame)).to_numpy()
     if times is not None:
@@ -179,7 +191,7 @@ def _by_group(frame: pd.DataFrame, contract: Contract, lost: np.ndarray) -> str:
     """Rows that go missing unevenly change who the verdict speaks for."""
     parts = []
     for name in contract.groups:
-        counts = pd.Series(lost).groupby(to_labels(frame[name]).fillna(NO_GROUP)).agg(["sum", "mean"])
+        counts = pd.Series(lost).groupby(_groups(frame, name)).agg(["sum", "mean"])
         worst = counts[counts["sum"] > 0].sort_values("mean", ascending=False).head(8)
         parts.append(f"by {name}: " + ", ".join(f"{label} {n:,} ({part:.0%})" for label, n, part in worst.itertuples()))
     return f" ({'; '.join(parts)})" if parts else ""

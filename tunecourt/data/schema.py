@@ -10,13 +10,13 @@ import pandas as pd
 from tunecourt.core.errors import InputError
 from tunecourt.core.limits import MOST_LEVELS, check_limit
 from tunecourt.core.schema import Column, DatePart, DecimalMark, LeftOut, Schema
-from tunecourt.data.answers import are_answers, truth_of
-from tunecourt.data.categories import category_codes, category_of, levels_of
+from tunecourt.data.categories import Coder, category_of, levels_of
 from tunecourt.data.cells import Cells, cells_of, take
 from tunecourt.data.conventions import Conventions
 from tunecourt.data.dates import COMPACT_RANGE, NO_TIME, Dates, stored_dates
 from tunecourt.data.identifiers import is_key, unique_text
 from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.spellings import are_answers, truth_of
 from tunecourt.data.table import OpenTable
 from tunecourt.data.values import require_columns, unreadable
 
@@ -77,6 +77,7 @@ class Encoder:
         self._width, self._rows = len(schema.features), 0
         self._conventions: Conventions | None = None
         self._unseen, self._strays = Counter[str](), Counter[str]()
+        self._coders: dict[str, Coder] = {}
         self._objections: dict[str, InputError] = {}
 
     def encode(self, frame: pd.DataFrame, rows: np.ndarray | None = None, dtype: type = np.float32) -> np.ndarray:
@@ -120,14 +121,11 @@ class Encoder:
                 self._count_strays(cells, dates.readable, column)
                 moments = cells.spread(dates.values(self._conventions.day_first(dates)), NO_TIME)
             return [_date_part(moments, part) for part in column.parts]
-        if column.kind == "boolean":
-            labels = cells_of(series).labelled()
-            codes = truth_of(labels.texts).to_numpy()
-        else:
-            labels, codes = category_codes(series, column)
-        if (unseen := np.isnan(codes)).any():
-            self._unseen[column.name] += int(labels.counts[unseen].sum())
-        return [labels.spread(codes)]
+        if column.name not in self._coders:
+            self._coders[column.name] = Coder(column)
+        codes, unseen = self._coders[column.name].codes(series)
+        self._unseen[column.name] += unseen
+        return [codes]
 
     def _count_strays(self, cells: Cells, readable: np.ndarray, column: Column) -> None:
         if (

@@ -6,9 +6,9 @@ import pandas as pd
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.record import Target
-from tunecourt.data.values import is_numeric, label_of, to_labels, to_numbers
+from tunecourt.data.spellings import in_one_spelling, spelt_as, truth_of
+from tunecourt.data.values import is_numeric, known_label, label_of, to_labels, to_numbers
 
-_AFFIRMATIVE = {"true", "yes", "y", "t", "si", "sí", "sim", "oui", "ja", "positive"}
 _MOST_ORDINAL_LEVELS = 20
 
 
@@ -22,7 +22,7 @@ def infer_target(series: pd.Series, contract: Contract) -> Target:
             kind = "ordinal" if len(distinct) <= _MOST_ORDINAL_LEVELS and not (distinct % 1).any() else "continuous"
             top = float(distinct[-1]) if contract.first == "low" else None
             return Target(kind=kind, reflected_about=top)
-    labels = to_labels(series)
+    labels = in_one_spelling(to_labels(series))
     counts = labels.value_counts()
     classes = sorted(counts.index, key=lambda label: (-counts[label], label))
     if len(classes) < 2:
@@ -31,7 +31,7 @@ def infer_target(series: pd.Series, contract: Contract) -> Target:
             "rank. Check --target and --missing, or give rows with both outcomes."
         )
     if contract.positive is not None:
-        positive = label_of(contract.positive)
+        positive = known_label(contract.positive, classes)
         if positive not in classes:
             raise InputError(f"The target {name!r} never takes the value {positive!r}. {suggest(positive, classes)}")
         others = [label for label in classes if label != positive]
@@ -43,14 +43,15 @@ def infer_target(series: pd.Series, contract: Contract) -> Target:
         if numbers is not None:
             order = [labels.iloc[numbers.argmin()], labels.iloc[numbers.argmax()]]
         else:  # the word for yes, else the rarer class
-            order = sorted(classes, key=lambda label: label.casefold() in _AFFIRMATIVE)
+            yes = dict(zip(classes, truth_of(pd.Series(classes)) == 1, strict=True))
+            order = sorted(classes, key=lambda label: yes[label] or label.casefold() == "positive")
     if len(order) == 2:
         return Target(kind="two-valued", positive=order[1], levels=tuple(order))
     if order:
         top = len(order) - 1.0 if contract.first == "low" else None
         return Target(kind="ordinal", levels=tuple(order), reflected_about=top)
-    if len(classes) > _MOST_ORDINAL_LEVELS and pd.to_numeric(labels, errors="coerce").notna().mean() > 0.5:
-        to_numbers(series)  # raises, naming the text among the numbers
+    if len(classes) > _MOST_ORDINAL_LEVELS and labels.str.fullmatch(r"[-+\d.,]+").mean() > 0.5:
+        to_numbers(series)  # raises, naming the text among the numbers, or the one with two readings
     raise InputError(
         f"The target {name!r} has {len(classes)} classes with no order ({', '.join(classes[:6])}"
         f"{', ...' if len(classes) > 6 else ''}). Name the class to rank first with --positive VALUE, "
@@ -64,7 +65,7 @@ def _declared_order(series: pd.Series) -> list[str]:
 
 def target_values(series: pd.Series, target: Target, first: str) -> np.ndarray:
     if target.levels:
-        labels = to_labels(series)
+        labels = spelt_as(to_labels(series), target.levels)
         values = pd.Index(target.levels).get_indexer(labels).astype(float)
         if (unknown := values < 0).any():
             raise InputError(
@@ -72,7 +73,7 @@ def target_values(series: pd.Series, target: Target, first: str) -> np.ndarray:
                 f"{', '.join(target.levels)}. Correct it, list it in --order, or drop its rows with --missing."
             )
     elif target.positive is not None:
-        values = (to_labels(series) == target.positive).to_numpy(dtype=float)
+        values = (spelt_as(to_labels(series), [target.positive]) == target.positive).to_numpy(dtype=float)
     else:
         values = to_numbers(series)
         if (huge := np.abs(values) > 1e18).any():

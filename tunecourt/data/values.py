@@ -12,6 +12,7 @@ from tunecourt.data.cells import MOMENT, Cells, cells_of
 from tunecourt.data.conventions import decimal_hint, stated_order
 from tunecourt.data.dates import MONTHS, NO_TIME, Dates, stored_dates
 from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.spellings import spelt_as
 
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str]) -> None:
@@ -38,7 +39,7 @@ def to_labels(series: pd.Series) -> pd.Series:
 
 
 def to_levels(series: pd.Series) -> pd.Series:
-    """As `to_labels`, for a column that names groups: there NA may be a name, and "YES" is "Yes"."""
+    """As `to_labels`, for a column that names groups: there NA may be a name, and "OSLO" is "Oslo"."""
     return _as_series(levels_of(series, _cells(series)), series)
 
 
@@ -57,6 +58,12 @@ def label_of(value: Any) -> str:
     """The label that `to_labels` gives this value. A missing marker such as "NA" is returned as typed."""
     labels = cells_of(pd.Series([value], dtype=object)).labelled().texts
     return str(labels.iloc[0] if len(labels) else value).strip()
+
+
+def known_label(value: Any, known: Sequence[str]) -> str:
+    """As `label_of`, but a yes or a no is spelt as the `known` labels spell it."""
+    label = label_of(value)
+    return label if label in known else str(spelt_as(pd.Series([label]), known).iloc[0])
 
 
 def to_numbers(series: pd.Series) -> np.ndarray:

@@ -30,7 +30,7 @@ from tunecourt.core.limits import MOST_TRIALS
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.dictionary import read_dictionary
 from tunecourt.data.fingerprint import fingerprint, row_marks
-from tunecourt.data.reading import read_table
+from tunecourt.data.reading import open_table, read_table
 from tunecourt.data.roles import directed
 from tunecourt.report.html import framed
 from tunecourt.report.pages import audit_pages, run_pages
@@ -132,7 +132,7 @@ def audit(
     if run is None and score is None:
         raise InputError(f"Name the column that holds the model's scores with --score, or a run's folder. {_USAGE}")
     request = _request_for_run(run, data, terms) if run else _request_for_scores(source, terms)
-    frame, exchanges, shown = read_table(request.data, request.contract.reading), list[Entry](), list[Entry]()
+    frame, exchanges, shown = _rows(request, run), list[Entry](), list[Entry]()
     dictionary = read_dictionary(request.describe, list(frame.columns))
     client = open_client(request.contract, exchanges.append, show=shown.append if show_prompts else None)
     if run:
@@ -148,6 +148,13 @@ def audit(
         return shown
     files = audit_pages(record) | log_file(exchanges)
     return Audited(_write(out, record.contract.target, identity, record.projection(), files), record)
+
+
+def _rows(request: Request, run: Run | None) -> pd.DataFrame:
+    if run is None:
+        return read_table(request.data, request.contract.reading)
+    table = open_table(request.data, request.contract.reading, run.ranker.recipe.inputs.words)
+    return table.match(run.record.plan.tables["the table"].columns).read()
 
 
 def _check_terms(terms: Mapping[str, Any], allowed: tuple[str, ...], where: str) -> None:

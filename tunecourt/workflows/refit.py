@@ -1,7 +1,7 @@
 """The judged configuration, trained on all rows."""
 
 import os
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,9 +9,10 @@ from tunecourt.audits.shapes import with_shapes
 from tunecourt.audits.training import Training
 from tunecourt.core.errors import InputError
 from tunecourt.core.record import Plan
+from tunecourt.core.schema import Reading
 from tunecourt.data.fingerprint import fingerprint
 from tunecourt.data.margins import LATE_MARGIN
-from tunecourt.data.reading import read_table
+from tunecourt.data.reading import open_table, read_table
 from tunecourt.data.roles import check_columns, labelled_rows, outcome_columns
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.target import target_values
@@ -21,7 +22,7 @@ from tunecourt.models.engine import engine_named
 from tunecourt.models.learner import Learner
 from tunecourt.models.problem import Problem
 from tunecourt.store.folder import RunFolder
-from tunecourt.workflows.request import Table
+from tunecourt.workflows.request import Request, Table
 from tunecourt.workflows.run import Run, load
 from tunecourt.workflows.searching import freeze
 from tunecourt.workflows.terms import under_terms
@@ -29,17 +30,26 @@ from tunecourt.workflows.tune import publish
 
 
 def refit(
-    run: Run | str | os.PathLike[str], data: Table | None = None, *, out: str | os.PathLike[str] | None = None
+    run: Run | str | os.PathLike[str],
+    data: Table | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    **reading: Any,
 ) -> Run:
     """Train a run's champion again on every labelled row of its own tables, or of `data`.
 
     The result goes to `out`, by default `refit` inside the run's folder. The judged model stays as it is.
+    `reading` holds the terms that settle how `data` is read, such as `sheet`.
     """
     run = run if isinstance(run, Run) else load(run)
     record, plan = run.record, run.record.plan
     if record.refit_rows is not None:
         raise InputError(f"{run.path} is itself a refit. Name the run that was judged.")
-    frame = _own_rows(plan) if data is None else read_table(Path(data) if isinstance(data, os.PathLike) else data)
+    reading = {name: value for name, value in reading.items() if value is not None}
+    stated = Reading.from_terms(plan.contract.reading.of_values().model_dump() | reading)
+    if reading and data is None:
+        raise InputError(f"--{min(reading)} applies to DATA. The run's own tables are read as they were.")
+    frame = _own_rows(plan) if data is None else open_table(data, stated).match(plan.tables["the table"].columns).read()
     problem = _problem(frame, plan)
     rows = len(problem.outcomes)
     growth = (rows / plan.split.development_rows) ** 0.5  # as from a fold to the development rows
@@ -62,14 +72,17 @@ def refit(
 
 
 def _own_rows(plan: Plan) -> pd.DataFrame:
-    frames = []
-    for (name, known), path in zip(plan.tables.items(), (plan.contract.data, plan.contract.holdout), strict=False):
-        if path is None:
-            raise InputError(f"This run got {name} as a DataFrame, so there is no file to read. Give the rows as DATA.")
-        frames.append(read_table(path))
-        if differences := fingerprint(frames[-1]).differences(known, name):
-            raise InputError(f"{path} has changed: {'; '.join(differences)}. To train on it as it is, give it as DATA.")
-    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+    contract = plan.contract
+    paths = dict(zip(plan.tables, (contract.data, contract.holdout), strict=False))
+    if lost := [name for name, path in paths.items() if path is None]:
+        raise InputError(f"This run got {lost[0]} as a DataFrame, so there is no file to read. Give the rows as DATA.")
+    frames = dict(zip(paths, Request(contract, contract.data, contract.holdout, None).read_tables(), strict=False))
+    for name, frame in frames.items():
+        if differences := fingerprint(frame).differences(plan.tables[name], name):
+            raise InputError(
+                f"{paths[name]} has changed: {'; '.join(differences)}. To train on it as it is, give it as DATA."
+            )
+    return read_table(pd.concat(frames.values(), ignore_index=True), contract.reading)
 
 
 def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:

@@ -12,7 +12,7 @@ import pandas as pd
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
-from tunecourt.data.reading import read_table
+from tunecourt.data.reading import open_table, read_table
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _PATHS = ("data", "holdout", "space", "warm_start", "narrow", "describe", "advice")
@@ -31,9 +31,10 @@ class Request:
 
     def read_tables(self) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """The table, and the holdout if it has one of its own."""
-        holdout = self.holdout
         frame = read_table(self.data, self.contract.reading)
-        return frame, None if holdout is None else read_table(holdout, self.contract.reading.of_values())
+        if self.holdout is None:
+            return frame, None
+        return frame, open_table(self.holdout, self.contract.reading.of_values()).match(frame.columns).read()
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tunecourt.core.contract import LLM_TERMS, Contract, flag_of, shown
+from tunecourt.core.contract import LLM_TERMS, READING_TERMS, Contract, flag_of, shown
 from tunecourt.core.draft import Change, Draft, Rejection, Source
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.data.values import label_of
@@ -15,9 +15,10 @@ from tunecourt.workflows.plan.bench import Bench, Terms
 
 FIXED = (
     *LLM_TERMS,
+    *READING_TERMS,
     *(name for name in Contract.model_fields if shown(name).get("metavar", "FILE") in ("FILE", "RUN", "RUN*")),
 )
-"""Files and the LLM come from the command alone."""
+"""Files, how they are read, and the LLM come from the command alone."""
 LEVEL_TERMS = {"positive": "target", "order": "target", "control": "treatment", "treated": "treatment"}
 WORDS = ("unit", "decision", "moment")
 _ADDED_TO = ("exclude", "keep", "categorical")

@@ -8,6 +8,7 @@ from itertools import chain
 
 from tunecourt.core.draft import Change, Draft, Question, Rejection, Source, few
 from tunecourt.core.errors import InputError
+from tunecourt.data.roles import directed
 from tunecourt.workflows.plan import phrases
 from tunecourt.workflows.plan.bench import Bench, Checked
 from tunecourt.workflows.plan.editing import LEVEL_TERMS, WORDS, revise
@@ -129,23 +130,23 @@ def _entity(key: str, evidence: str) -> Question:
     return Question(term="entity", text=text, suggestion=key, hints=(evidence,))
 
 
-def unsettled_leaks(found: Checked | None, draft: Draft) -> list[str]:
+def unsettled_leaks(bench: Bench, found: Checked | None, draft: Draft) -> list[str]:
     """Those that the user has neither left out nor given a role."""
     if found is None:
         return []
-    settled = {*vouched_for(draft), *draft.terms.get("exclude", ()), *draft.terms.get("feature", ())}
+    settled = {*vouched_for(bench, draft), *draft.terms.get("exclude", ()), *draft.terms.get("feature", ())}
     # An identifier is no feature as it is, and its finding is about the order of the file.
     settled |= {name for finding in found.findings if finding.code == "leak-identifier" for name in finding.columns}
     return [name for name in found.leaks if name not in settled]
 
 
-def vouched_for(draft: Draft) -> list[str]:
+def vouched_for(bench: Bench, draft: Draft) -> list[str]:
     """The columns that a run keeps whatever the screen says of them."""
-    return [*draft.terms.get("keep", ()), *draft.terms.get("groups", ()), *rule_columns(draft)]
+    return [*draft.terms.get("keep", ()), *draft.terms.get("groups", ()), *rule_columns(bench, draft)]
 
 
-def rule_columns(draft: Draft) -> list[str]:
-    return [re.sub(r":(low|high)$", "", name) for name in draft.terms.get("rule", ())]
+def rule_columns(bench: Bench, draft: Draft) -> list[str]:
+    return [directed(name, bench.frame)[0] for name in draft.terms.get("rule", ())]
 
 
 def _after_the_screen(bench: Bench, draft: Draft) -> Iterator[Question]:
@@ -154,7 +155,7 @@ def _after_the_screen(bench: Bench, draft: Draft) -> Iterator[Question]:
         for finding in found.findings if found else ():
             if finding.code == "leak-entity" and finding.blocks and not bench.outline.keys:
                 yield _entity(finding.columns[0], f"Rows that share {finding.columns[0]} flatter a random split.")
-        leaks = unsettled_leaks(found, draft)
+        leaks = unsettled_leaks(bench, found, draft)
         hint = "Name any others: some leaks show in no statistic." if leaks else "Some leaks show in no statistic."
         hint += " keep=COLUMN vouches for one." if leaks else " The screen found none." if found else ""
         text = "Which columns are not yet known when a row is ranked?"
@@ -197,7 +198,7 @@ def answer(bench: Bench, draft: Draft, question: Question, text: str) -> tuple[D
     if name != "exclude":
         return revise(bench, draft, changes, source)
     # A run leaves the screen's leaks out whatever is answered, so the contract says so.
-    leaks = unsettled_leaks(screened(bench, draft), draft)
+    leaks = unsettled_leaks(bench, screened(bench, draft), draft)
     changes = [Change(name=name, value=leak) for leak in leaks] + changes * bool(text and source == "user")
     if not changes:
         return draft.model_copy(update={"sources": draft.sources | {name: source}}), []

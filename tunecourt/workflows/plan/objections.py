@@ -13,7 +13,7 @@ def objections(bench: Bench, draft: Draft, screen: Checked | None, said: str = "
     """`said` is the user's latest message, which may show an aim that no term records yet."""
     posed = _of_the_question(bench, draft, f"{draft.terms.get('decision', '')} {said}")
     found = [Objection(code=code, message=message, public_message=message) for code, message in posed]
-    return found + ([] if screen is None else list(_of_the_screen(draft, screen)))
+    return found + ([] if screen is None else list(_of_the_screen(bench, draft, screen)))
 
 
 def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[str, str]]:
@@ -38,7 +38,9 @@ def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[s
             "is fair, and every column computed from income must be left out: where those are known, no model is "
             f"needed.{' High values come first now; first=low turns that around.' * graded}",
         )
-    if late := [name for name in rule_columns(draft) if name in draft.screened and name in terms.get("exclude", ())]:
+    if late := [
+        name for name in rule_columns(bench, draft) if name in draft.screened and name in terms.get("exclude", ())
+    ]:
         yield (
             "plan-rule-leaks",
             f"Today's rule sorts by {few(late)}, which gives {target} away. If that is known when rows are ranked, no "
@@ -53,8 +55,8 @@ def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[s
         )
 
 
-def _of_the_screen(draft: Draft, screen: Checked) -> Iterator[Objection]:
-    terms, vouched = draft.terms, vouched_for(draft)
+def _of_the_screen(bench: Bench, draft: Draft, screen: Checked) -> Iterator[Objection]:
+    terms, vouched = draft.terms, vouched_for(bench, draft)
     for finding in screen.findings:
         columns = tuple(name for name in finding.columns if name not in terms.get("exclude", ()))
         if (finding.columns and not columns) or finding.code in ("leak-identifier", "data-generated"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tunecourt.core.contract import LLM_TERMS
+from tunecourt.core.contract import LLM_TERMS, READING_TERMS
 from tunecourt.core.draft import Draft, Objection, few
 from tunecourt.report.contract_file import commented_contract
 from tunecourt.workflows.plan.bench import Checked, Terms
@@ -35,7 +35,10 @@ def facts(checked: Checked) -> list[str]:
 
 
 def contract_text(draft: Draft, fixed: Terms, checked: Checked, cautions: Sequence[Objection], folder: Path) -> str:
-    files = {name: value if name in LLM_TERMS else _seen_from(folder.resolve(), value) for name, value in fixed.items()}
+    files = {
+        name: value if name in LLM_TERMS + READING_TERMS else _seen_from(folder.resolve(), value)
+        for name, value in fixed.items()
+    }
     terms = files | draft.terms
     reasons = {name: reason(name, draft) + _REMARKS.get(draft.sources.get(name, ""), "") for name in terms}
     unset = UNSET | {"data": 'The table was a DataFrame. To run this file, add data = "FILE".'}

@@ -1,0 +1,50 @@
+"""Labels that mean the same: a word in any letter case, and the many ways to say yes and no."""
+
+from collections.abc import Collection
+from itertools import islice
+
+import pandas as pd
+
+_PAIRS = (
+    *(("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("sí", "no"), ("si", "no"), ("sì", "no")),
+    *(("sim", "não"), ("sim", "nao"), ("oui", "non"), ("ja", "nein"), ("ja", "nee"), ("да", "нет"), ("是", "否")),
+    # As spreadsheets in other languages write TRUE and FALSE.
+    *(("verdadero", "falso"), ("verdadeiro", "falso"), ("vero", "falso"), ("vrai", "faux"), ("wahr", "falsch")),
+)
+_TRUTH = {word: float(word == yes) for yes, no in _PAIRS for word in (yes, no)}
+_LETTERS = {"y", "n", "t", "f"}
+_MOST_SPELLINGS = 100
+
+
+def truth_of(texts: pd.Series) -> pd.Series:
+    """1 for yes and 0 for no, which the digits mean too; NaN for anything else."""
+    return texts.str.lower().map(_TRUTH | {"1": 1.0, "0": 0.0}).astype("float64")
+
+
+def are_answers(texts: Collection[str]) -> bool:
+    """Whether these distinct texts are all words for yes or no. Single letters must pair up: F and N may be grades."""
+    words = {text.lower() for text in islice(texts, _MOST_SPELLINGS)}
+    letters = words & _LETTERS
+    return 0 < len(texts) <= _MOST_SPELLINGS and words <= _TRUTH.keys() and letters in (set(), {"y", "n"}, {"t", "f"})
+
+
+def in_one_case(texts: pd.Series) -> pd.Series:
+    """With words in lower case. Short or numbered labels stay, as `a` and `A` may be two codes."""
+    lower = texts.str.lower()
+    return texts.mask(lower.isin(_TRUTH.keys() - _LETTERS) | lower.str.fullmatch(r"\D{3,}"), lower)
+
+
+def spelt_as(labels: pd.Series, known: Collection[str]) -> pd.Series:
+    """With each label replaced by the first `known` one that means the same."""
+    distinct, usual = pd.Series(labels.dropna().unique(), dtype="str"), pd.Series(list(known), dtype="str")
+    both_binary = all(are_answers(set(texts) - {"0", "1"} or ["yes"]) for texts in (distinct, usual))
+    key = truth_of if both_binary else in_one_case
+    by_meaning = dict(zip(key(usual)[::-1], usual[::-1], strict=True))  # the first of several wins
+    changes = {text: by_meaning.get(meaning, text) for text, meaning in zip(distinct, key(distinct), strict=True)}
+    return labels if all(old == new for old, new in changes.items()) else labels.map(changes)
+
+
+def in_one_spelling(labels: pd.Series) -> pd.Series:
+    """With the labels that mean the same spelt as most of them are."""
+    counts = labels.value_counts()
+    return spelt_as(labels, sorted(counts.index, key=lambda label: (-counts[label], label)))
