@@ -13,11 +13,10 @@ from tunecourt.data.spellings import are_answers, in_one_case, truth_of
 _MOST_REMEMBERED = 20_000
 
 
-def levels_of(series: pd.Series, cells: Cells) -> Cells:
-    """The labels of a series with these cells. Among names NA is one, and "OSLO" is spelt as most rows spell it."""
-    if (cells.codes < 0).any() and _may_name_na(cells.texts):
-        cells = cells_of(series, keep_na=True)
-    labels = cells.labelled()
+def levels_of(series: pd.Series, labels: Cells) -> Cells:
+    """From a series' labels. Among names NA is one, and "OSLO" is spelt as most rows spell it."""
+    if (labels.codes < 0).any() and _may_name_na(labels.texts):
+        labels = cells_of(series, keep_na=True).labelled()
     if (folded := in_one_case(labels.texts)).is_unique:
         return labels
     by_use = _by_use(labels)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tunecourt.core.schema import Column, DecimalMark, Reading
 from tunecourt.data.cells import cells_of, take
 from tunecourt.data.dates import Dates
-from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.numerals import LONGEST_NUMBER, Numerals, stored_numbers
 from tunecourt.data.plain import bytes_of, plain_numbers
 
 # Keys of DataFrame.attrs, which follow a table into its columns: what its file showed, and what the user said.
@@ -50,7 +50,7 @@ def marks_of(strings: pa.Array, points_may_group: bool) -> set[DecimalMark]:
         return {"."} if plain.shows_mark or (plain.like_thousands and not points_may_group) else set()
     if plain := plain_numbers(strings, ","):
         return {","} if plain.shows_mark else set()
-    return _marks_of_text(pd.Series(strings, dtype="str"))
+    return _marks_of_text(pd.Series(strings, dtype="str").str[:LONGEST_NUMBER])
 
 
 def _marks_of_text(series: pd.Series) -> set[DecimalMark]:

@@ -13,6 +13,14 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+# In Spanish, Portuguese, French, Italian and German, where they differ from English.
+_FOREIGN_MONTHS = (
+    *("ene|enero|janeiro|janv|janvier|gen|gennaio|januar", "febrero|fev|fevereiro|févr|février|febbraio|februar"),
+    *("marzo|março|mars|mär|märz|mrz", "abr|abril|avr|avril|aprile", "mayo|mai|maio|mag|maggio"),
+    *("junio|junho|juin|giu|giugno|juni", "julio|julho|juil|juillet|lug|luglio|juli", "ago|agosto|août"),
+    *("septiembre|set|setembro|septembre|settembre", "octubre|out|outubro|octobre|ott|ottobre|okt|oktober"),
+    *("noviembre|novembro|novembre", "dic|diciembre|dez|dezembro|déc|décembre|dicembre|dezember"),
+)
 COMPACT_RANGE = (19000101, 21001231)
 _YEARS = (np.datetime64("1600"), np.datetime64("3000"))
 
@@ -23,10 +31,7 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _YEAR_FIRST = rf"{_YEAR}(?:[-/.]\d\d?[-/.]\d\d?{_CLOCK}|[-/]\d\d)|(?:19|20)\d{{6}}(?:T\d{{6}}Z?)?"
 # With dots, a short year needs the full dd.mm.yy, or version numbers would pass.
 _YEAR_LAST = rf"(?:\d\d?[-/]\d\d?[-/](?:\d\d)?|\d\d?\.\d\d?\.\d\d|\d\d\.\d\d\.)\d\d{_CLOCK}"
-_NAMED = (
-    rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}[- /,]*|{_MONTH}[- ]{_DAY}[-, ]+)(?:\d\d)?\d\d{_CLOCK}"
-    rf"|{_MONTH}[- ]{_YEAR}"
-)
+_NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}[- /,]*|{_MONTH}[- ]{_DAY}[-, ]+)(?:\d\d)?\d\d{_CLOCK}"
 
 
 def stored_dates(series: pd.Series) -> np.ndarray | None:
@@ -94,6 +99,15 @@ def _respelt(texts: pd.Series) -> pd.Series:
     """Rarer spellings, in forms that the parser knows."""
     texts = texts.str.replace(r"^(\d{8})\.0+$", r"\1", regex=True)
     texts = texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
+    if not texts.str.contains(r"[^\d\s./:T-]").any():
+        return texts
+    for month, names in zip(MONTHS, _FOREIGN_MONTHS, strict=True):
+        foreign = rf"(?i)^(?:(\d\d?)(?:\. | de |[- /]))?(?:{names})\.?(?: de |[- /])(\d)"
+        texts = texts.str.replace(foreign, rf"\1 {month} \2", regex=True).str.lstrip()
+    texts = texts.str.replace(rf"(?i)^({_YEAR})[- /]({_MONTH})[- /](\d\d?)$", r"\3 \2 \1", regex=True)
+    texts = texts.str.replace(rf"(?i)^({_YEAR})[- /]({_MONTH})$", r"1 \2 \1", regex=True)
+    # Jul-15 is how a spreadsheet shows July 2015.
+    texts = texts.str.replace(rf"(?i)^({_MONTH})(?:[- /]?({_YEAR})|-(\d\d))$", r"1 \1 \2\3", regex=True)
     texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월]$", r"\1-\2-01", regex=True)
     texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3", regex=True)
     texts = texts.str.replace(rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1", regex=True)

@@ -42,7 +42,7 @@ def open_text(path: Path, name: object, reading: Reading, expecting: str) -> Gri
     lines[0] = lines[0].removeprefix("\ufeff")
     separator = reading.separator or separator_of(lines) or ","
     ends, head = zip(*_numbered(lines, separator), strict=True)
-    if separator == " " and not reading.separator and len(head[0]) == 1 and all(head[:2]):
+    if separator == " " and not reading.separator and len(head[0]) == 1 and "  " not in "".join(lines):
         separator = ","  # one column, whose values hold spaces
         ends, head = zip(*_numbered(lines, separator), strict=True)
     start = header_position(head)

@@ -12,6 +12,8 @@ _ALPHABETS = ("cp1252", "cp1250", "cp1251")
 _EAST_ASIAN = ("gb18030", "cp932", "cp949", "big5hkscs")
 _BLOCK, _SAMPLE = 1 << 20, 50_000
 _CELL = re.compile(rb"[^,;\t\r\n]+")
+# Padding, NULs and the tails of long words tell nothing, and slow the sniffer badly.
+_FILLER = re.compile(r'( ) +|\x00|([^,;\t| "\x00]{40})[^,;\t| "]+')
 
 
 def encoding_of(path: Path, expecting: str = "") -> str:
@@ -50,7 +52,7 @@ def separator_of(lines: Sequence[str]) -> str:
     sample = ""
     for count, line in enumerate([line for line in lines if line.strip()][:50]):
         if count < 4 or len(sample) < _SAMPLE:
-            sample += re.sub(" +", " ", line[:_SAMPLE].strip(" \r\n").replace("\0", "")) + "\n"
+            sample += _FILLER.sub(r"\1\2", line[:_SAMPLE].strip(" \r\n")) + "\n"
     # Spaces are in many values too, so they are offered only where they pad, or nothing else could part the cells.
     spaced = any("  " in line for line in lines) or not re.search("[,;\t|]", sample)
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t|" + " " * spaced)

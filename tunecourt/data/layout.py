@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from tunecourt.core.errors import InputError
 from tunecourt.core.limits import MOST_COLUMNS, check_limit
 from tunecourt.data.cells import cells_of
-from tunecourt.data.numerals import Numerals
+from tunecourt.data.numerals import LONGEST_NUMBER, Numerals
 from tunecourt.data.plain import plain_numbers
 
 HEAD_ROWS = 200  # how many rows the layout is judged by
@@ -60,7 +60,7 @@ def column_names(labels: Iterable[str]) -> list[str]:
     names = [label.strip() or f"column {position}" for position, label in enumerate(labels, 1)]
     check_limit("it", len(names), "columns", MOST_COLUMNS, "Drop some, or check that it has a row for each case.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"more than one column is named {', '.join(map(repr, repeated))}. Give each its own name.")
+        raise InputError(f"more than one column is named {', '.join(map(repr, repeated[:5]))}. Give each its own name.")
     return names
 
 
@@ -133,5 +133,5 @@ def _is_sum(total: float, values: np.ndarray) -> bool:
 def _numbers(strings: pa.Array) -> np.ndarray:
     if plain := plain_numbers(strings):
         return plain.values
-    numerals = Numerals(cells := cells_of(pd.Series(strings, dtype="str")))
+    numerals = Numerals(cells := cells_of(pd.Series(strings, dtype="str").str[:LONGEST_NUMBER]))
     return cells.spread(numerals.values("," if numerals.shown_marks() == {","} else "."))

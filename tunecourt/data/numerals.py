@@ -7,6 +7,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.schema import DecimalMark
 from tunecourt.data.cells import Cells
 
+LONGEST_NUMBER = 100
 _CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|^(?:USD|EUR|GBP) | (?:USD|EUR|GBP)$"
 _GAP = "[ '\u2019]"
 _DURATION = r"-?\d+ days?(,? \+?\d+:\d\d:\d\d(\.\d+)?)?"

@@ -25,7 +25,7 @@ _STRAY_SHARE = 0.05
 _MARKER = r"[-?.*_/ \x{2013}\x{2014}]+|#.+[!?]|none|null|nil|nan|n[./]?a\.?|0000-00-00.*"
 # XGBoost refuses infinities, and doubles the largest value to place its last bin.
 _LARGEST = 1e30
-_COLUMNS_AT_ONCE = 16
+_COLUMNS_AT_ONCE, _GLANCE = 16, 2000
 
 
 def infer_schema(
@@ -149,9 +149,10 @@ def _infer(series: pd.Series, conventions: Conventions, categorical: bool, keep:
     cells = cells_of(series)
     if not categorical and len(cells.texts) and (column := _infer_typed(cells, conventions, keep)):
         return column
-    labels = levels_of(series, cells)
+    labels = cells.labelled()
     if not keep and (reason := unique_text(labels)):
         return LeftOut(column=name, reason=reason)
+    labels = levels_of(series, labels)
     if not keep and len(labels.texts) > MOST_LEVELS:
         return LeftOut(column=name, reason=f"over the limit of {MOST_LEVELS:,} levels")
     check_limit(f"Column {name!r}", len(labels.texts), "levels", MOST_LEVELS, "Merge some, or leave it out.")
@@ -164,6 +165,10 @@ def _infer_typed(cells: Cells, conventions: Conventions, keep: bool) -> Column |
         if not are_answers(cells.texts):
             return None
         return _checked(Column(name=cells.name, kind="boolean"), cells.spread(truth_of(cells.texts).to_numpy()), keep)
+    if len(cells.texts) > _GLANCE:  # keys and prose show at a glance, and are slow to rule out in full
+        some = Cells(cells.name, cells.texts[:_GLANCE], np.arange(_GLANCE))
+        if not (Numerals(some).readable.any() or Dates(some).readable.any()):
+            return None
     numerals = Numerals(cells)
     if (strays := _strays(cells, numerals.readable)) is not None:
         mark = conventions.decimal(numerals)

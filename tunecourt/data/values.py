@@ -40,13 +40,13 @@ def to_labels(series: pd.Series) -> pd.Series:
 
 def to_levels(series: pd.Series) -> pd.Series:
     """As `to_labels`, for a column that names groups: there NA may be a name, and "OSLO" is "Oslo"."""
-    return _as_series(levels_of(series, _cells(series)), series)
+    return _as_series(levels_of(series, _cells(series).labelled()), series)
 
 
 def _cells(series: pd.Series) -> Cells:
     cells = cells_of(series)
-    if decimal_hint(series) == "," and (numerals := Numerals(cells)).has_comma.any() and is_numeric(series):
-        return cells_of(pd.Series(cells.spread(numerals.values(numerals.decimal(",")))))
+    if decimal_hint(series) == "," and cells.texts.str.contains(r"\d,|,\d").any() and is_numeric(series):
+        return cells_of(pd.Series(to_numbers(series)))
     return cells
 
 
@@ -78,6 +78,8 @@ def to_numbers(series: pd.Series) -> np.ndarray:
 
 def is_numeric(series: pd.Series) -> bool:
     """Whether `to_numbers` would succeed."""
+    if stored_numbers(series.iloc[:0]) is None and not Numerals(cells_of(series.iloc[:100])).readable.all():
+        return False
     try:
         to_numbers(series)
     except InputError:
