@@ -35,15 +35,12 @@ def _audit(
 ) -> None:
     """Audit any model's scores, a run, its model on newer rows, or an Optuna study.
 
-    Example: tunecourt audit scored.csv --score risk --target default --group region
-
-    Example: tunecourt audit runs/churn
-
-    Example: tunecourt audit runs/churn june.csv
-
-    Example: tunecourt audit runs/churn --ask "why did region 4 fail?" --llm MODEL
-
-    Example: tunecourt audit --storage sqlite:///optuna.db --study xgboost
+    \b
+    tunecourt audit scored.csv --score risk --target default --group region
+    tunecourt audit runs/churn
+    tunecourt audit runs/churn june.csv
+    tunecourt audit runs/churn --ask "why did region 4 fail?" --llm MODEL
+    tunecourt audit --storage sqlite:///optuna.db --study xgboost
     """
     from tunecourt.workflows.asking import Said
     from tunecourt.workflows.audit import Audited

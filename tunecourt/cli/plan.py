@@ -100,9 +100,9 @@ def plan(
 ) -> None:
     """Work out a contract in a chat, or without --llm in a short interview. The same command resumes it.
 
-    Example: tunecourt plan customers.csv
-
-    Example: tunecourt plan customers.csv --target churn --llm MODEL --out churn.toml
+    \b
+    tunecourt plan customers.csv
+    tunecourt plan customers.csv --target churn --llm MODEL --out churn.toml
     """
     if show_prompts:
         from tunecourt.workflows.adviser import print_request

@@ -29,9 +29,9 @@ def review(
 ) -> None:
     """Review leakage, space and budget. Spends no trial.
 
-    Example: tunecourt review customers.csv --target churn --time date
-
-    Example: tunecourt review --space space.toml --budget 30
+    \b
+    tunecourt review customers.csv --target churn --time date
+    tunecourt review --space space.toml --budget 30
     """
     if show_prompts:
         return print_prompts(tunecourt.review(source, show_prompts=True, **given(terms)))

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from tunecourt.core.schema import Column
 from tunecourt.data.cells import NA, Cells, cells_of
 from tunecourt.data.numerals import Numerals
+from tunecourt.data.patterns import contains, matches
 from tunecourt.data.spellings import are_answers, in_one_case, truth_of
 
 _MOST_REMEMBERED = 20_000
@@ -25,7 +26,7 @@ def levels_of(series: pd.Series, labels: Cells) -> Cells:
 
 def _may_name_na(texts: pd.Series) -> bool:
     """Beside numbers, dates or yes and no, it can only mean no value."""
-    return len(texts) > 0 and not texts.str.fullmatch(r"[-+\d.,/: ]*\d").any() and not are_answers(texts)
+    return len(texts) > 0 and not matches(texts, r"[-+\d.,/: ]*\d").any() and not are_answers(texts)
 
 
 def _by_use(labels: Cells) -> list[int]:
@@ -78,7 +79,7 @@ def _positions(labels: Cells, column: Column) -> np.ndarray:
     codes = _found(known, labels.texts)
     if column.any_case and (unseen := codes < 0).any():
         codes[unseen] = _found(in_one_case(known), in_one_case(labels.texts[unseen]))
-    if (unseen := (codes < 0) & labels.texts.str.contains(r"\d|^(?i:true|false|-?inf.*)$").to_numpy()).any():
+    if (unseen := (codes < 0) & contains(labels.texts, r"\d|^(?i:true|false|-?inf.*)$")).any():
         # A spreadsheet turns "01" into 1, so a number finds the one category that has its value.
         numbers = pd.Series(Numerals(Cells(column.name, known, np.arange(len(known)))).values("."))
         codes[unseen] = _found(numbers[numbers.abs() < 1e15], Numerals(labels).values(".")[unseen])

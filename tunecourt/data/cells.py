@@ -12,6 +12,7 @@ import pyarrow as pa
 from pandas.api import types
 
 from tunecourt.core.limits import LONGEST_CELL, check_limit
+from tunecourt.data.patterns import contains, matches, replaced
 
 # Exact spellings: "Na" is sodium, "Nan" a name and "None" often a real answer.
 NA = "NA"  # among names it is one: Namibia, or North America
@@ -46,13 +47,16 @@ class Cells:
 
     def labelled(self) -> "Cells":
         """The same column in canonical spellings, which merges "1.0" with "1"."""
-        texts = self.texts.mask(self.texts.str.lower().isin(("true", "false")), self.texts.str.lower())
-        # Whole numbers are canonical already.
-        if (numbers := texts.str.fullmatch(PLAIN_NUMBER) & texts.str.contains("[.eE]|^-0$")).any():
+        texts = self.texts.copy()
+        if (truths := matches(texts, "(?i)true|false")).any():
+            texts[truths] = texts[truths].str.lower()
+        # Whole numbers are canonical already, and so are most times.
+        if (numbers := matches(texts, PLAIN_NUMBER) & contains(texts, "[.eE]|^-0$")).any():
             texts[numbers] = [_number_label(float(text)) for text in texts[numbers].tolist()]
-        if (moments := texts.str.fullmatch(_ISO_MOMENT)).any():
+        if (moments := matches(texts, _ISO_MOMENT)).any():
+            moments &= ~matches(texts, r".{10} \d\d:\d\d:\d\d") | contains(texts, "00:00:00$")
             texts.update(_spell(naive(texts[moments], "ISO8601")).set_axis(texts.index[moments]))
-        return self.respelt(texts)
+        return self.respelt(texts) if truths.any() or numbers.any() or moments.any() else self
 
     def respelt(self, texts: pd.Series) -> "Cells":
         """With a new text, or NaN, for each old one. Those that become equal are merged."""
@@ -71,21 +75,26 @@ def cells_of(series: pd.Series, keep_na: bool = False) -> Cells:
         # Before hashing: lists cannot be hashed, and True would merge with 1.
         series = pd.Series([text_of(value) for value in series.tolist()], dtype="str", name=series.name)
     codes, distinct = pd.factorize(series.array)
+    as_stored = isinstance(distinct.dtype, pd.StringDtype) or distinct.dtype.kind in "iu"  # so no two are spelt alike
     if distinct.dtype.kind == "M":
         distinct = _spell(naive(pd.Series(distinct)))
+    elif distinct.dtype.kind in "iu" and not isinstance(distinct.dtype, pd.SparseDtype):
+        distinct = pa.array(np.asarray(distinct)).cast(pa.string())
     elif not types.is_string_dtype(distinct.dtype) or distinct.dtype.kind == "S" or distinct.dtype == "object":
         distinct = [text_of(value) for value in np.asarray(distinct)]
     name, texts = str(series.name), pd.Series(distinct, dtype="str")
     longest = int(texts.str.len().max()) if texts.count() else 0
     check_limit(f"A cell of column {name!r}", longest, "characters", LONGEST_CELL, "Shorten it, or drop the column.")
+    cells, markers = Cells(name, texts, codes), [marker for marker in MISSING if marker != NA or not keep_na]
+    if not matches(texts, f"(?s).*[^ -~].*| .*|.* |{'|'.join(map(re.escape, markers))}").any() and as_stored:
+        return cells
     texts = _tidy(texts)
-    missing = texts.isin([marker for marker in MISSING if marker != NA or not keep_na])
-    return Cells(name, texts, codes).respelt(texts.mask(missing))
+    return cells.respelt(texts.mask(texts.isin(markers)))
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
     """Without the differences that nobody sees: padding, no-break spaces, composed or full-width characters."""
-    if (odd := texts.str.contains("[^ -~]")).any():
+    if (odd := contains(texts, "[^ -~]")).any():
         texts = texts.mask(odd, texts[odd].str.normalize("NFC").str.translate(_LOOK_ALIKES))
     return texts.str.strip()
 
@@ -124,7 +133,7 @@ def _number_label(number: float) -> str:
 
 def _spell(moments: np.ndarray) -> pd.Series:
     texts = pd.Series(pa.array(moments).cast(pa.string()), dtype="str")
-    return texts.str.replace(r"( 00:00:00)?\.0+$", "", regex=True)
+    return replaced(texts, r"( 00:00:00)?\.0+$", "")
 
 
 def naive(series: pd.Series, spelling: str | None = None) -> np.ndarray:

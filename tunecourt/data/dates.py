@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tunecourt.core.errors import InputError
 from tunecourt.data.cells import Cells, naive
+from tunecourt.data.patterns import contains, extracted, matches, replaced
 
 NO_TIME = np.datetime64("NaT", "us")
 MONTHS = (
@@ -24,14 +24,17 @@ _FOREIGN_MONTHS = (
 COMPACT_RANGE = (19000101, 21001231)
 _YEARS = (np.datetime64("1600"), np.datetime64("3000"))
 
-_CLOCK = r"((?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)?"
+_CLOCK = (
+    r"(?:T|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[AaPp])\.? ?[Mm]\.?)?"
+    r"(?: ?(?:Z|UTC|GMT|(?P<zone>[+-]\d\d(?::?\d\d)?)))?$"
+)
 _YEAR = r"(?:1[6-9]|2\d|99)\d\d"  # 9999-12-31 is a common "never"
 _MONTH = rf"(?:{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)}|sept)\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_YEAR_FIRST = rf"{_YEAR}(?:[-/.]\d\d?[-/.]\d\d?{_CLOCK}|[-/]\d\d)|(?:19|20)\d{{6}}(?:T\d{{6}}Z?)?"
+_YEAR_FIRST = rf"{_YEAR}(?:[-/.]\d\d?[-/.]\d\d?|[-/]\d\d)|(?:19|20)\d{{6}}(?:T\d{{6}}Z?)?"
 # With dots, a short year needs the full dd.mm.yy, or version numbers would pass.
-_YEAR_LAST = rf"(?:\d\d?[-/]\d\d?[-/](?:\d\d)?|\d\d?\.\d\d?\.\d\d|\d\d\.\d\d\.)\d\d{_CLOCK}"
-_NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}[- /,]*|{_MONTH}[- ]{_DAY}[-, ]+)(?:\d\d)?\d\d{_CLOCK}"
+_YEAR_LAST = r"(?:\d\d?[-/]\d\d?[-/](?:\d\d)?|\d\d?\.\d\d?\.\d\d|\d\d\.\d\d\.)\d\d"
+_NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}[- /,]*|{_MONTH}[- ]{_DAY}[-, ]+)(?:\d\d)?\d\d"
 
 
 def stored_dates(series: pd.Series) -> np.ndarray | None:
@@ -57,18 +60,9 @@ class Dates:
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        texts = cells.texts
-        if not (certain := texts.str.fullmatch(_YEAR_FIRST).to_numpy()).all():
-            texts = _respelt(texts)
-            certain = (texts.str.fullmatch(_YEAR_FIRST) | texts.str.fullmatch(_NAMED, case=False)).to_numpy()
-        self.by_day = np.full(len(texts), NO_TIME)
-        self.by_day[certain] = _parse(texts[certain])
-        self.by_month = self.by_day.copy()
-        if not certain.all() and (year_last := texts.str.fullmatch(_YEAR_LAST).to_numpy()).any():
-            first, mark, second, year, clock = _parts(texts[year_last])
-            self.by_day[year_last] = _parse(year + "-" + second + "-" + first + clock)
-            # Nobody writes the month first with dots.
-            self.by_month[year_last] = _parse((year + "-" + first + "-" + second + clock).where(mark != "."))
+        texts, times = _split_off_times(cells.texts)
+        places, days = pd.factorize(texts)  # far fewer than the moments
+        self.by_day, self.by_month = (reading[places] + times for reading in _readings(pd.Series(days)))
         self.readable = ~(np.isnat(self.by_day) & np.isnat(self.by_month))
         self.ambiguous = (self.by_day < self.by_month) | (self.by_day > self.by_month)
 
@@ -95,33 +89,57 @@ class Dates:
         return np.where(np.isnat(first), second, first)
 
 
+def _split_off_times(texts: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """The texts without their times of day, and those times in UTC since midnight."""
+    times = np.zeros(len(texts), "timedelta64[us]")
+    if not (timed := contains(texts, _CLOCK)).any():
+        return texts, times
+    hour, rest, half, zone = extracted(texts[timed], _CLOCK)
+    clock = "1970-01-01 " + hour.str.pad(2, fillchar="0") + rest + zone
+    hours = hour.astype("int64[pyarrow]").to_numpy(dtype="int64")
+    shifts = 12 * (matches(half, "[Pp]") & (hours < 12)) - 12 * (matches(half, "[Aa]") & (hours == 12))
+    times[timed] = _parse(clock) - np.datetime64(0, "us") + shifts.astype("timedelta64[h]")
+    return replaced(texts, _CLOCK, ""), times
+
+
+def _readings(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Days, read day first and month first."""
+    by_day = np.full(len(texts), NO_TIME)
+    # A year, or a month beside a short one: most columns of labels end here.
+    if not contains(texts, r"\d{4}|\d\D+\d\d|^\pL{3}\S*-\d\d$").any():
+        return by_day, by_day
+    if not (certain := matches(texts, _YEAR_FIRST)).all():
+        certain = matches(texts := _respelt(texts), f"{_YEAR_FIRST}|(?i:{_NAMED})")
+    by_day[certain] = _parse(texts[certain])
+    by_month = by_day.copy()
+    if (year_last := matches(texts, _YEAR_LAST)).any():
+        first, mark, second, year = extracted(texts[year_last], r"(?P<a>\d+)(?P<mark>\D)(?P<b>\d+)\D(?P<year>\d+)")
+        year = year.where(year.str.len() == 4, ("20" + year).where(year < "69", "19" + year))
+        by_day[year_last] = _parse(year + "-" + second + "-" + first)
+        # Nobody writes the month first with dots.
+        by_month[year_last] = _parse((year + "-" + first + "-" + second).where(mark != "."))
+    return by_day, by_month
+
+
 def _respelt(texts: pd.Series) -> pd.Series:
     """Rarer spellings, in forms that the parser knows."""
-    texts = texts.str.replace(r"^(\d{8})\.0+$", r"\1", regex=True)
-    texts = texts.str.replace(rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01", regex=True)
-    if not texts.str.contains(r"[^\d\s./:T-]").any():
+    texts = replaced(texts, r"^(\d{8})\.0+$", r"\1")
+    texts = replaced(texts, rf"^(\d\d?)[-/]({_YEAR})$", r"\2-\1-01")
+    if not contains(texts, r"[^\d\s./:T-]").any():
         return texts
     for month, names in zip(MONTHS, _FOREIGN_MONTHS, strict=True):
         foreign = rf"(?i)^(?:(\d\d?)(?:\. | de |[- /]))?(?:{names})\.?(?: de |[- /])(\d)"
-        texts = texts.str.replace(foreign, rf"\1 {month} \2", regex=True).str.lstrip()
-    texts = texts.str.replace(rf"(?i)^({_YEAR})[- /]({_MONTH})[- /](\d\d?)$", r"\3 \2 \1", regex=True)
-    texts = texts.str.replace(rf"(?i)^({_YEAR})[- /]({_MONTH})$", r"1 \2 \1", regex=True)
+        texts = replaced(texts, foreign, rf"\1 {month} \2").str.lstrip()
+    texts = replaced(texts, rf"(?i)^({_YEAR})[- /]({_MONTH})[- /](\d\d?)$", r"\3 \2 \1")
+    texts = replaced(texts, rf"(?i)^({_YEAR})[- /]({_MONTH})$", r"1 \2 \1")
     # Jul-15 is how a spreadsheet shows July 2015.
-    texts = texts.str.replace(rf"(?i)^({_MONTH})(?:[- /]?({_YEAR})|-(\d\d))$", r"1 \1 \2\3", regex=True)
-    texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월]$", r"\1-\2-01", regex=True)
-    texts = texts.str.replace(rf"^({_YEAR})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3", regex=True)
-    texts = texts.str.replace(rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1", regex=True)
+    texts = replaced(texts, rf"(?i)^({_MONTH})(?:[- /]?({_YEAR})|-(\d\d))$", r"1 \1 \2\3")
+    texts = replaced(texts, rf"^({_YEAR})[年년] ?(\d\d?)[月월]$", r"\1-\2-01")
+    texts = replaced(texts, rf"^({_YEAR})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3")
+    texts = replaced(texts, rf"^Q([1-4])[- ]?({_YEAR})$", r"\2Q\1")
     for quarter in range(4):
-        texts = texts.str.replace(rf"^({_YEAR})[- ]?[Qq]{quarter + 1}$", rf"\1-{3 * quarter + 1}-01", regex=True)
+        texts = replaced(texts, rf"^({_YEAR})[- ]?[Qq]{quarter + 1}$", rf"\1-{3 * quarter + 1}-01")
     return texts
-
-
-def _parts(texts: pd.Series) -> list[pd.Series]:
-    """Of dates that end in their year: the first number, the mark, the second, the full year and the time."""
-    found = pc.extract_regex(pa.array(texts), r"(?P<a>\d+)(?P<mark>\D)(?P<b>\d+)\D(?P<year>\d+),?(?P<clock>.*)")
-    first, mark, second, year, clock = (pd.Series(part, dtype="str") for part in found.flatten())
-    year = year.where(year.str.len() == 4, ("20" + year).where(year < "69", "19" + year))
-    return [first, mark, second, year, clock]
 
 
 def _parse(texts: pd.Series) -> np.ndarray:
@@ -129,7 +147,7 @@ def _parse(texts: pd.Series) -> np.ndarray:
         return strict
     moments = naive(texts, "ISO8601")
     # The general parser is slow and swaps an impossible month with the day, so it gets only what needs it.
-    wordy = texts.str.contains("[A-SU-Ya-z]") & ~texts.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)")
-    if (rest := np.isnat(moments) & wordy.to_numpy()).any():
+    wordy = contains(texts, "[A-SU-Ya-z]") & ~contains(texts, r"^\d{4}\D(?:1[3-9]|[2-9]\d)")
+    if (rest := np.isnat(moments) & wordy).any():
         moments[rest] = naive(texts[rest], "mixed")
     return moments

@@ -28,7 +28,7 @@ from tunecourt.data.layout import HEAD_ROWS, Piece, header_position, in_pieces, 
 from tunecourt.data.plain import bytes_of
 from tunecourt.data.table import BATCH_CELLS
 
-_HEAD_CHARACTERS, _BATCH_BYTES = 4 << 20, 48 << 20
+_HEAD_CHARACTERS, _LEAST_BLOCK, _BATCH_BYTES = 4 << 20, 1 << 20, 48 << 20
 _BEFORE_A_CLOCK = re.compile(r"(?<=\d) (?=\d\d?:\d\d)")
 
 
@@ -116,7 +116,7 @@ class _Text:
 
     def _arrow_pieces(self) -> Generator[Piece, None, None]:
         names = [str(position) for position in range(self.width)]
-        block = min(max(1 << 20, self.width << 12), 8 << 20)
+        block = min(max(_LEAST_BLOCK, self.width << 12), 8 * _LEAST_BLOCK)
         encoding = "utf8" if self.encoding.lower() == "utf-8-sig" else self.encoding  # Arrow's own is faster
         with pyarrow.csv.open_csv(
             self.path,

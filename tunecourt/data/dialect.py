@@ -8,8 +8,7 @@ from pathlib import Path
 from tunecourt.core.errors import InputError
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ALPHABETS = ("cp1252", "cp1250", "cp1251")
-_EAST_ASIAN = ("gb18030", "cp932", "cp949", "big5hkscs")
+_LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
 _BLOCK, _SAMPLE = 1 << 20, 50_000
 _CELL = re.compile(rb"[^,;\t\r\n]+")
 # Padding, NULs and the tails of long words tell nothing, and slow the sniffer badly.
@@ -17,24 +16,25 @@ _FILLER = re.compile(r'( ) +|\x00|([^,;\t| "\x00]{40})[^,;\t| "]+')
 
 
 def encoding_of(path: Path, expecting: str = "") -> str:
-    """Of the legacy code pages, only those that can spell the text that the file is `expecting` are considered."""
+    """A few letters fit many code pages, so those that give text which the reader is `expecting` are preferred."""
     import chardet  # late, like the sniffer: Parquet and DataFrames need neither
 
-    alphabets = [name for name in _ALPHABETS if expecting.encode(name, "replace").decode(name) == expecting]
-    legacy = (*_ALPHABETS, *_EAST_ASIAN) if expecting.isascii() else alphabets or _EAST_ASIAN
-    sample = _telling_bytes(path)
+    cells = _telling_cells(path)
+    words = [cell.strip(b'" ') for cell in cells[:50]]
+    legacy = [name for name in _LEGACY if any(word.decode(name, "replace") in expecting for word in words)] or _LEGACY
+    sample = b" ".join(cells)
     encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=(*_UNICODE, *legacy))["encoding"]
     if encoding is None:
         raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
     return encoding
 
 
-def _telling_bytes(path: Path) -> bytes:
+def _telling_cells(path: Path) -> list[bytes]:
     """The distinct cells that are not ASCII. A table is no prose: digits and repeats would drown its few words."""
     cells: dict[bytes, None] = {}
     with path.open("rb") as file:
         if b"\0" in (start := file.read(_SAMPLE))[:200]:  # UTF-16 cannot be cut at a byte
-            return start
+            return [start]
         file.seek(0)
         for block in iter(partial(file.read, _BLOCK), b""):
             if not block.isascii():
@@ -42,7 +42,7 @@ def _telling_bytes(path: Path) -> bytes:
                 cells |= dict.fromkeys(cell for cell in _CELL.findall(b"\n".join(lines[:2000])) if not cell.isascii())
                 if len(lines) > 2000 or len(cells) > 2000:
                     break
-    return b" ".join(cells)
+    return list(cells)
 
 
 def separator_of(lines: Sequence[str]) -> str:

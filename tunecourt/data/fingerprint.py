@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.core.record import Fingerprint
-from tunecourt.data.values import to_labels
+from tunecourt.data.patterns import matches
+from tunecourt.data.values import label_cells
 
 
 def cell_hashes(series: pd.Series) -> np.ndarray:
@@ -15,10 +16,13 @@ def cell_hashes(series: pd.Series) -> np.ndarray:
         numbers = series.to_numpy(dtype="float64", na_value=np.nan)
         if series.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
             return _of_numbers(numbers)
-    codes, labels = pd.factorize(to_labels(series), use_na_sentinel=False)
-    numbers = pd.to_numeric(labels, errors="coerce").to_numpy(dtype="float64", na_value=np.nan)
-    is_text = ~(np.abs(numbers) < 2**53) & labels.notna()
-    return np.where(is_text, pd.util.hash_array(labels.to_numpy(dtype=object)), _of_numbers(numbers))[codes]
+    labels = label_cells(series)
+    texts, numbers = labels.texts, np.full(len(labels.texts), np.nan)
+    numeric = matches(texts, r"[-+]?[\d.]+([eE][-+]?\d+)?")
+    numbers[numeric] = pd.to_numeric(texts[numeric], errors="coerce").to_numpy(dtype="float64", na_value=np.nan)
+    hashes, is_text = _of_numbers(numbers), ~(np.abs(numbers) < 2**53)
+    hashes[is_text] = pd.util.hash_array(texts[is_text].to_numpy(dtype=object), categorize=False)
+    return labels.spread(hashes, _of_numbers(np.array([np.nan])))
 
 
 def _of_numbers(numbers: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from tunecourt.data.plain import plain_numbers
 
 HEAD_ROWS = 200  # how many rows the layout is judged by
 PIECE_CELLS = 500_000
-_SUMMED_COLUMNS, _LEAST_TERMS = 6, 5
+_SUMMED_COLUMNS, _LEAST_TERMS, _RECENT_ROWS = 6, 5, 5000
 
 Piece = Sequence[pa.Array]
 """Some rows, as an array of untrimmed strings for each column."""
@@ -83,7 +83,7 @@ def data_rows(header: Sequence[str], pieces: Pieces) -> Iterator[Piece]:
             alone = False
         held = piece
     if held is not None:
-        rows = len(held[0]) - _ends_in_totals(held, None if alone else tidied)
+        rows = len(held[0]) - _ends_in_totals(held, (lambda: iter([held])) if alone else tidied)
         yield from [[cells[:rows] for cells in held]] * bool(rows)
 
 
@@ -103,31 +103,37 @@ def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
     return piece
 
 
-def _ends_in_totals(last: Piece, everything: Pieces | None) -> bool:
-    """Whether the last row is the sum of the others, in at least half of its first few numbers.
-
-    `everything` reads the rows again, where the last piece is not all of them.
-    """
+def _ends_in_totals(last: Piece, everything: Pieces) -> bool:
+    """Whether the last row is the sum of the others, in at least half of its first few numbers."""
     row = _numbers(pa.concat_arrays([cells[-1:] for cells in last]))
     totals = {int(position): row[position] for position in np.flatnonzero(~np.isnan(row))[:_SUMMED_COLUMNS]}
-    if everything is None:
-        columns = {at: _numbers(last[at]) for at in totals}
-    elif any(abs(total) > 2 * _largest(_numbers(last[at][-1001:-1])) for at, total in totals.items()):
-        parts = [[_numbers(piece[at]) for at in totals] for piece in everything()]
-        columns = dict(zip(totals, map(np.concatenate, zip(*parts, strict=True)), strict=True))
-    else:  # a sum of thousands of rows would stand out
+    # The last rows rule out nearly every table, which then need not be read again.
+    recent = {at: _terms(last[at][-_RECENT_ROWS:-1]) for at in totals}
+    totals, needed = {at: total for at, total in totals.items() if total and total not in recent[at]}, len(totals) / 2
+    if len(totals) < needed or not any(_may_be_sum(total, recent[at]) for at, total in totals.items()):
         return False
-    sums = [_is_sum(values[-1], values[:-1]) for values in columns.values()]
-    return any(sums) and 2 * sum(sums) >= len(sums)
+    sums, counts, repeats = np.zeros((3, len(totals)))
+    for piece in everything():
+        for place, (at, total) in enumerate(totals.items()):
+            terms = _terms(piece[at])
+            sums[place] += terms.sum()
+            counts[place] += terms.size
+            repeats[place] += np.count_nonzero(terms == total)
+    wanted = np.array(list(totals.values()))
+    return bool(
+        np.count_nonzero((counts > _LEAST_TERMS) & (repeats == 1) & np.isclose(sums - wanted, wanted)) >= needed
+    )
 
 
-def _largest(values: np.ndarray) -> float:
-    return float(np.abs(values[~np.isnan(values)]).max(initial=0))
+def _may_be_sum(total: float, recent: np.ndarray) -> bool:
+    if (recent > 0).all():
+        return bool(total >= 0.99 * recent.sum())
+    return bool(recent.size < _RECENT_ROWS / 2 or abs(total) > np.abs(recent).max() or np.isclose(recent.sum(), total))
 
 
-def _is_sum(total: float, values: np.ndarray) -> bool:
-    terms = values[np.isfinite(values) & (values != 0)]
-    return bool(terms.size >= _LEAST_TERMS and total != 0 and total not in terms and np.isclose(terms.sum(), total))
+def _terms(strings: pa.Array) -> np.ndarray:
+    values = _numbers(strings)
+    return values[np.isfinite(values) & (values != 0)]
 
 
 def _numbers(strings: pa.Array) -> np.ndarray:

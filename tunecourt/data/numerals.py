@@ -6,6 +6,7 @@ import pandas as pd
 from tunecourt.core.errors import InputError
 from tunecourt.core.schema import DecimalMark
 from tunecourt.data.cells import Cells
+from tunecourt.data.patterns import contains, matches, replaced
 
 LONGEST_NUMBER = 100
 _CURRENCY = r"(?:US|R|A|C)?[$€£¥₹]|^(?:USD|EUR|GBP) | (?:USD|EUR|GBP)$"
@@ -25,14 +26,14 @@ class Numerals:
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
         texts = cells.texts
-        words = ~texts.str.contains(r"\d").to_numpy()
+        words = ~contains(texts, r"\d")
         self.point, self.comma = np.full(len(texts), np.nan), np.full(len(texts), np.nan)
         self.point[words] = self.comma[words] = [_WORDS.get(text.lower(), np.nan) for text in texts[words].tolist()]
         # The slower clean-up is kept for the texts that need it.
         for read in (_read_bare, _read_decorated):
             if (rest := ~words & ~self.readable).any():
                 self.point[rest], self.comma[rest] = read(texts[rest])
-        self.has_comma = texts.str.contains(",", regex=False).to_numpy() & self.readable
+        self.has_comma = contains(texts, ",") & self.readable
         self.ambiguous = (self.point > self.comma) | (self.point < self.comma)
 
     @property
@@ -77,10 +78,10 @@ def _read(texts: pd.Series, decimal: DecimalMark) -> np.ndarray:
     group = "," if decimal == "." else "."
     # Groups of two are the Indian style, 12,34,567.
     grouped = rf"[1-9]\d{{0,2}}((\{group}\d{{3}})+|({_GAP}\d{{3}})+)" + (r"|[1-9]\d?(,\d\d)+,\d{3}" * (group == ","))
-    valid = texts.str.fullmatch(rf"[-+]?((\d+|{grouped})(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?").to_numpy()
+    valid = matches(texts, rf"[-+]?((\d+|{grouped})(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?")
     numbers = np.full(len(texts), np.nan)
     if valid.any():
-        bare = texts[valid].str.replace(rf"\{group}|{_GAP}|^\+", "", regex=True).str.replace(",", ".")
+        bare = replaced(texts[valid], rf"\{group}|{_GAP}|^\+", "").str.replace(",", ".")
         numbers[valid] = bare.astype("float64[pyarrow]").to_numpy(dtype="float64")
     return numbers
 
@@ -91,11 +92,11 @@ def _read_bare(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _read_decorated(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Both readings of texts such as "$ 5", "(5)", "5-" and "5%". A duration counts days."""
-    bare = texts.str.replace(f" *(?:{_CURRENCY}) *", "", regex=True).str.replace("\u2212", "-")
-    bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
+    bare = replaced(texts, f" *(?:{_CURRENCY}) *", "").str.replace("\u2212", "-")
+    bare = replaced(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
     # An exponent, since 12.3 / 100 is not the float that 0.123 is.
-    bare = bare.str.replace(" *%$", "e-2", regex=True)
+    bare = replaced(bare, " *%$", "e-2")
     point, comma = _read_bare(bare)
-    if (found := texts.str.fullmatch(_DURATION).to_numpy()).any():
+    if (found := matches(texts, _DURATION)).any():
         point[found] = comma[found] = pd.to_timedelta(texts[found], errors="coerce") / pd.Timedelta(days=1)
     return point, comma

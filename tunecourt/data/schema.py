@@ -16,6 +16,7 @@ from tunecourt.data.conventions import Conventions
 from tunecourt.data.dates import COMPACT_RANGE, NO_TIME, Dates, stored_dates
 from tunecourt.data.identifiers import is_key, unique_text
 from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.patterns import contains, matches
 from tunecourt.data.spellings import are_answers, truth_of
 from tunecourt.data.table import OpenTable
 from tunecourt.data.values import require_columns, unreadable
@@ -161,7 +162,7 @@ def _infer(series: pd.Series, conventions: Conventions, categorical: bool, keep:
 
 def _infer_typed(cells: Cells, conventions: Conventions, keep: bool) -> Column | LeftOut | None:
     """A boolean, date or number column, or None if the cells are labels."""
-    if not cells.texts.str.contains(r"\d").any():
+    if not contains(cells.texts, r"\d").any():
         if not are_answers(cells.texts):
             return None
         return _checked(Column(name=cells.name, kind="boolean"), cells.spread(truth_of(cells.texts).to_numpy()), keep)
@@ -173,7 +174,7 @@ def _infer_typed(cells: Cells, conventions: Conventions, keep: bool) -> Column |
     if (strays := _strays(cells, numerals.readable)) is not None:
         mark = conventions.decimal(numerals)
         numbers = cells.spread(numerals.values(mark))
-        if cells.texts.str.fullmatch(r"0\d+|\+\d{8,}").any():  # postcodes and telephone numbers
+        if matches(cells.texts, r"0\d+|\+\d{8,}").any():  # postcodes and telephone numbers
             return None
         if not _are_codes(numbers):
             return _number(cells.name, numbers, mark if mark == "," or numerals.has_comma.any() else None, strays, keep)
@@ -230,7 +231,7 @@ def _checked(column: Column, values: np.ndarray, keep: bool) -> Column | LeftOut
 
 def _unexplained(cells: Cells, readable: np.ndarray) -> np.ndarray:
     odd = ~readable
-    odd[odd] = ~cells.texts[odd].str.lower().str.fullmatch(_MARKER).to_numpy()
+    odd[odd] = ~matches(cells.texts[odd], f"(?i){_MARKER}")
     return odd
 
 
@@ -242,7 +243,7 @@ def _strays(cells: Cells, readable: np.ndarray) -> tuple[str, ...] | None:
     if not odd.any():
         return ()
     share = counts[odd].sum() / counts[odd | readable].sum()
-    few_words = odd.sum() <= 3 and not cells.texts[odd].str.contains(r"\d").any()
+    few_words = odd.sum() <= 3 and not contains(cells.texts[odd], r"\d").any()
     # With few distinct values (0, 1, 2, "3+") a category loses nothing, so nothing is blanked.
     if readable.sum() > 10 and share <= (0.5 if few_words and readable.sum() > 30 else _STRAY_SHARE):
         return tuple(sorted(cells.texts[odd])[:20])

@@ -5,6 +5,8 @@ from itertools import islice
 
 import pandas as pd
 
+from tunecourt.data.patterns import matches
+
 _PAIRS = (
     *(("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("sí", "no"), ("si", "no"), ("sì", "no")),
     *(("sim", "não"), ("sim", "nao"), ("oui", "non"), ("ja", "nein"), ("ja", "nee"), ("да", "нет"), ("是", "否")),
@@ -31,7 +33,7 @@ def are_answers(texts: Collection[str]) -> bool:
 def in_one_case(texts: pd.Series) -> pd.Series:
     """With words in lower case. Short or numbered labels stay, as `a` and `A` may be two codes."""
     lower = texts.str.lower()
-    return texts.mask(lower.isin(_TRUTH.keys() - _LETTERS) | lower.str.fullmatch(r"\D{3,}"), lower)
+    return texts.mask(lower.isin(_TRUTH.keys() - _LETTERS) | matches(lower, r"\D{3,}"), lower)
 
 
 def spelt_as(labels: pd.Series, known: Collection[str]) -> pd.Series:

@@ -6,6 +6,7 @@ import pandas as pd
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.record import Target
+from tunecourt.data.patterns import matches
 from tunecourt.data.spellings import in_one_spelling, spelt_as, truth_of
 from tunecourt.data.values import is_numeric, known_label, label_of, to_labels, to_numbers
 
@@ -50,7 +51,7 @@ def infer_target(series: pd.Series, contract: Contract) -> Target:
     if order:
         top = len(order) - 1.0 if contract.first == "low" else None
         return Target(kind="ordinal", levels=tuple(order), reflected_about=top)
-    if len(classes) > _MOST_ORDINAL_LEVELS and labels.str.fullmatch(r"[-+\d.,]+").mean() > 0.5:
+    if len(classes) > _MOST_ORDINAL_LEVELS and matches(labels, r"[-+\d.,]+").mean() > 0.5:
         to_numbers(series)  # raises, naming the text among the numbers, or the one with two readings
     raise InputError(
         f"The target {name!r} has {len(classes)} classes with no order ({', '.join(classes[:6])}"

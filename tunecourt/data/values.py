@@ -12,6 +12,7 @@ from tunecourt.data.cells import MOMENT, Cells, cells_of
 from tunecourt.data.conventions import decimal_hint, stated_order
 from tunecourt.data.dates import MONTHS, NO_TIME, Dates, stored_dates
 from tunecourt.data.numerals import Numerals, stored_numbers
+from tunecourt.data.patterns import contains
 from tunecourt.data.spellings import spelt_as
 
 
@@ -35,19 +36,20 @@ def unreadable(cells: Cells, bad: np.ndarray, wanted: str) -> InputError:
 
 def to_labels(series: pd.Series) -> pd.Series:
     """Canonical trimmed text, NaN where missing: 1, 1.0 and "1" give "1"; "01" stays; booleans give "true", "false"."""
-    return _as_series(_cells(series).labelled(), series)
+    return _as_series(label_cells(series), series)
 
 
 def to_levels(series: pd.Series) -> pd.Series:
     """As `to_labels`, for a column that names groups: there NA may be a name, and "OSLO" is "Oslo"."""
-    return _as_series(levels_of(series, _cells(series).labelled()), series)
+    return _as_series(levels_of(series, label_cells(series)), series)
 
 
-def _cells(series: pd.Series) -> Cells:
+def label_cells(series: pd.Series) -> Cells:
+    """The labels of `to_labels`, each once."""
     cells = cells_of(series)
-    if decimal_hint(series) == "," and cells.texts.str.contains(r"\d,|,\d").any() and is_numeric(series):
-        return cells_of(pd.Series(to_numbers(series)))
-    return cells
+    if decimal_hint(series) == "," and contains(cells.texts, r"\d,|,\d").any() and is_numeric(series):
+        cells = cells_of(pd.Series(to_numbers(series)))
+    return cells.labelled()
 
 
 def _as_series(cells: Cells, like: pd.Series) -> pd.Series:
@@ -133,10 +135,18 @@ def blank_out(frame: pd.DataFrame, missing: Mapping[str, Sequence[str]]) -> pd.D
     result = frame.copy(deep=False)
     for name, codes in missing.items():
         series = frame[name]
-        cells, wanted = (cells_of(each, keep_na=True).labelled() for each in (series, pd.Series(codes, dtype=object)))
-        numbers, wanted_numbers = Numerals(cells).values("."), Numerals(wanted).values(".")
-        found = cells.texts.isin(wanted.texts).to_numpy() | (np.isin(numbers, wanted_numbers) & (abs(numbers) < 1e15))
+        found = _holds(series, cells_of(pd.Series(codes, dtype=object), keep_na=True).labelled())
         if series.dtype.kind in "iub":  # nullable, so that long integers do not pass through floats
             series = series.convert_dtypes()
-        result[name] = series.mask(cells.spread(found, False))
+        result[name] = series.mask(found)
     return result
+
+
+def _holds(series: pd.Series, wanted: Cells) -> np.ndarray:
+    numbers = Numerals(wanted).values(".")
+    exact = np.abs(numbers) < 1e15
+    if series.dtype in ("float64", "int64") and not (np.abs(numbers) >= 1e15).any():
+        return np.isin(series.to_numpy(), numbers[exact])
+    cells = cells_of(series, keep_na=True).labelled()
+    found = cells.texts.isin(wanted.texts).to_numpy() | np.isin(Numerals(cells).values("."), numbers[exact])
+    return cells.spread(found, False)
