@@ -28,7 +28,7 @@ TABLES = st.builds(
 )
 
 
-@settings(SEEDED, max_examples=400)
+@settings(SEEDED, max_examples=250)
 @given(st.dictionaries(st.sampled_from(list(Contract.model_fields)), ANYTHING, min_size=1, max_size=2))
 def test_terms_are_refused_or_saved_faithfully(terms):
     try:

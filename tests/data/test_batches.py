@@ -69,7 +69,7 @@ def test_a_late_value_settles_the_early_ones(write):
 
 def test_date_orders_that_mix_across_batches_are_refused(write):
     path = write("day,n\n13/02/2024,1\n" + "01/02/2024,1\n" * ROWS + "02/13/2024,1\n")
-    with pytest.raises(InputError, match="'day'.*mixes both"):
+    with pytest.raises(InputError, match=r"'day'.*mixes both"):
         in_batches(path, schema := schema_of(day=["2024-01-01", "2024-01-02"]))
     assert in_batches(path, schema, Reading(dates="day-first"))[0][1, 0] == 19754
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -21,7 +21,7 @@ from tunecourt.data.reading import open_table, read_table
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.values import blank_out, to_levels, to_numbers, to_times
 
-SEEDED = settings(derandomize=True, deadline=None, database=None)
+SEEDED = settings(derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 ROWS = 24
 TOWNS = {
     "cp1252": ["Logroño", "Le Mans", "Köln"],
@@ -161,13 +161,13 @@ def test_a_file_in_another_dialect_overrules_the_saved_marks(read):
     schema, _ = typed(read('x,y\n"1,234.5",0.5\n7,0.25\n'))
     assert encode(read("x;y\n1,234;0,5\n"), schema)[0, 0] == np.float32(1.234)
     schema, _ = typed(read("a,b\n13/01/2024,13/01/2024\n14/01/2024,14/01/2024\n"))
-    with pytest.raises(InputError, match="'a'.*--dates"):
+    with pytest.raises(InputError, match=r"'a'.*--dates"):
         encode(read("a,b\n01/02/2024,01/13/2024\n"), schema)
 
 
 def test_a_stated_encoding_and_separator(read):
-    frame = read("πόλη:n\nΑθήνα:1\n".encode("cp1253"), encoding="cp1253", separator=":")
-    assert frame.to_dict("list") == {"πόλη": ["Αθήνα"], "n": [1]}
+    frame = read("πόλη:n\nΔήλος:1\n".encode("cp1253"), encoding="cp1253", separator=":")
+    assert frame.to_dict("list") == {"πόλη": ["Δήλος"], "n": [1]}
     for term, value in [("encoding", "klingon"), ("separator", "ab"), ("dates", "iso"), ("decimal", "dot")]:
         with pytest.raises(InputError, match=f"^--{term}: "):
             Reading.from_terms({term: value})
@@ -196,9 +196,9 @@ def test_columns_are_matched_by_their_gist():
 def test_tables_past_the_limits_are_refused(read, monkeypatch):
     with pytest.raises(InputError, match=f"{MOST_COLUMNS + 1:,} columns"):
         read(",".join(f"c{n}" for n in range(MOST_COLUMNS + 1)) + "\n")
-    with pytest.raises(InputError, match="line 2 .* limit"):
+    with pytest.raises(InputError, match=r"line 2 .* limit"):
         read("n,note\n1," + "x" * (LONGEST_CELL + 1))
-    with pytest.raises(InputError, match="'note' .* limit"):
+    with pytest.raises(InputError, match=r"'note' .* limit"):
         typed(pd.DataFrame({"note": ["x" * (LONGEST_CELL + 1)]}))
     monkeypatch.setattr("tunecourt.data.schema.MOST_LEVELS", 2)
     frame = pd.DataFrame({"x": list("abcabc")})

@@ -42,12 +42,12 @@ def agreed(findings: Iterable[set[T]]) -> T | None:
     return found.pop() if len(found) == 1 else None
 
 
-def marks_of(strings: pa.Array, points_may_group: bool) -> set[DecimalMark]:
+def marks_of(strings: pa.Array) -> set[DecimalMark]:
     """The decimal marks that a file's column shows, if it holds numbers."""
     if not np.isin(bytes_of(strings)[1], list(b".,")).any():
         return set()
     if plain := plain_numbers(strings):
-        return {"."} if plain.shows_mark or (plain.like_thousands and not points_may_group) else set()
+        return {"."} if plain.shows_mark else set()
     if plain := plain_numbers(strings, ","):
         return {","} if plain.shows_mark else set()
     return _marks_of_text(pd.Series(strings, dtype="str").str[:LONGEST_NUMBER])

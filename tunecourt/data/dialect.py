@@ -8,9 +8,11 @@ from pathlib import Path
 from tunecourt.core.errors import InputError
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
+# How likely each code page is beforehand. On a few words, chardet alone often takes Spanish for Polish.
+_LEGACY = {"cp1252": 1, "gb18030": 1, "cp1250": 0.3} | dict.fromkeys(("cp1251", "cp932", "cp949", "big5hkscs"), 0.15)
 _BLOCK, _SAMPLE = 1 << 20, 50_000
-_CELL = re.compile(rb"[^,;\t\r\n]+")
+# In GB18030 and Shift JIS, the second byte of a character can be that of a pipe.
+_CELL = re.compile(rb"(?:[^,;\t\r\n |]| (?! )|(?<=[\x80-\xff])\|)+")
 # Padding, NULs and the tails of long words tell nothing, and slow the sniffer badly.
 _FILLER = re.compile(r'( ) +|\x00|([^,;\t| "\x00]{40})[^,;\t| "]+')
 
@@ -21,9 +23,12 @@ def encoding_of(path: Path, expecting: str = "") -> str:
 
     cells = _telling_cells(path)
     words = [cell.strip(b'" ') for cell in cells[:50]]
-    legacy = [name for name in _LEGACY if any(word.decode(name, "replace") in expecting for word in words)] or _LEGACY
-    sample = b" ".join(cells)
-    encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=(*_UNICODE, *legacy))["encoding"]
+    fitting = [name for name in _LEGACY if any(word.decode(name, "replace") in expecting for word in words)]
+    sample, candidates = b" ".join(cells), (*_UNICODE, *(fitting or _LEGACY))
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, max_bytes=len(sample) + 1, include_encodings=candidates, compat_names=False
+    )
+    encoding = max(found, key=lambda each: each["confidence"] * _LEGACY.get(each["encoding"] or "", 1))["encoding"]
     if encoding is None:
         raise InputError("it is not text, Excel or Parquet. Save the table in one of these formats.")
     return encoding

@@ -53,8 +53,7 @@ class Grid(OpenTable):
         """At least one piece, and the decimal mark that the first rows agree on."""
         pieces = data_rows(self._header, self._pieces)
         first = next(pieces, [pa.array([], pa.string())] * len(self.columns))
-        heads = (cells[:HINT_ROWS] for cells in first)
-        return chain([first], pieces), agreed(marks_of(head, self._points_may_group) for head in heads)
+        return chain([first], pieces), agreed(marks_of(cells[:HINT_ROWS]) for cells in first)
 
     def _column(self, shown: DecimalMark | None, numeric: bool = True) -> "_Gathered":
         return _Gathered((shown or ".") if numeric else None, may_group=self._points_may_group or shown == ",")

@@ -27,6 +27,7 @@ from tunecourt.core.contract import (
 from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.limits import MOST_TRIALS
+from tunecourt.core.text import digest
 from tunecourt.core.verdict import Estimate
 from tunecourt.data.dictionary import read_dictionary
 from tunecourt.data.fingerprint import fingerprint, row_marks
@@ -35,7 +36,6 @@ from tunecourt.data.roles import directed
 from tunecourt.report.html import framed
 from tunecourt.report.pages import audit_pages, run_pages
 from tunecourt.store.audits import audit_folder, write_audit
-from tunecourt.store.files import digest
 from tunecourt.store.folder import log_file
 from tunecourt.workflows.adviser import open_client
 from tunecourt.workflows.asking import Said, ask_about_run, prompts_about_run
