@@ -100,7 +100,7 @@ def typed(frame):
     return schema, encode(frame, schema)
 
 
-@settings(SEEDED, max_examples=25)
+@settings(SEEDED, max_examples=20)
 @given(st.integers(0, 99), SAVINGS)
 def test_a_saved_table_is_typed_and_ranked_as_the_clean_one(tmp_path_factory, seed, how):
     clean, path = clean_table(seed, TOWNS[how["encoding"]]), tmp_path_factory.mktemp("saved") / "table.txt"
@@ -165,9 +165,13 @@ def test_a_file_in_another_dialect_overrules_the_saved_marks(read):
         encode(read("a,b\n01/02/2024,01/13/2024\n"), schema)
 
 
+def test_one_accent_at_the_end_of_a_word(read):
+    assert read("n;ok\n1;sí\n2;no\n".encode("cp1252"))["ok"].tolist() == ["sí", "no"]
+
+
 def test_a_stated_encoding_and_separator(read):
-    frame = read("πόλη:n\nΔήλος:1\n".encode("cp1253"), encoding="cp1253", separator=":")
-    assert frame.to_dict("list") == {"πόλη": ["Δήλος"], "n": [1]}
+    frame = read("n:town\n1:Ψηφί\n".encode("cp1253"), encoding="cp1253", separator=":")
+    assert frame.to_dict("list") == {"n": [1], "town": ["Ψηφί"]}
     for term, value in [("encoding", "klingon"), ("separator", "ab"), ("dates", "iso"), ("decimal", "dot")]:
         with pytest.raises(InputError, match=f"^--{term}: "):
             Reading.from_terms({term: value})

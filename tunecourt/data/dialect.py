@@ -24,7 +24,7 @@ def encoding_of(path: Path, expecting: str = "") -> str:
     cells = _telling_cells(path)
     words = [cell.strip(b'" ') for cell in cells[:50]]
     fitting = [name for name in _LEGACY if any(word.decode(name, "replace") in expecting for word in words)]
-    sample, candidates = b" ".join(cells), (*_UNICODE, *(fitting or _LEGACY))
+    sample, candidates = b"".join(cells), (*_UNICODE, *(fitting or _LEGACY))
     found = chardet.detect_all(
         sample, ignore_threshold=True, max_bytes=len(sample) + 1, include_encodings=candidates, compat_names=False
     )
@@ -47,7 +47,7 @@ def _telling_cells(path: Path) -> list[bytes]:
                 cells |= dict.fromkeys(cell for cell in _CELL.findall(b"\n".join(lines[:2000])) if not cell.isascii())
                 if len(lines) > 2000 or len(cells) > 2000:
                     break
-    return list(cells)
+    return [cell + b" " for cell in cells]  # or a last accent would pass for UTF-8 that was cut short
 
 
 def separator_of(lines: Sequence[str]) -> str:
