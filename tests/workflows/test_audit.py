@@ -180,7 +180,7 @@ def test_a_run_s_files_hold_no_row(customers):
     [
         lambda f: f.assign(spend=f["spend"] * (1 + 1e-5), noise=f["noise"] * (1 - 1e-5), tenure=f["tenure"] * 1.00001),
         lambda f: f.eval("tenure = tenure + 1"),
-        lambda f: f.assign(region=f["region"].str.upper()),
+        lambda f: f.assign(region=f["region"] + " zone"),
     ],
 )
 def test_training_rows_that_come_back_altered_rule_out_a_pass(customers, altered):
