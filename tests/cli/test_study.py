@@ -82,11 +82,16 @@ def test_an_abandoned_trial_is_rerun_under_its_number_and_no_late_result_is_lost
     study = Client(cli, "--budget=2", "--lease=10m")
     first = study("ask", "--worker=a", "--count=2")["trials"]
     later(400)
-    assert not study.tell(1, 9, "--step=1")["stop"]
+    assert study.tell(1, 2)["recorded"]
+    later(400)
+    assert study.numbers("--worker=b") == []
+    assert not study.tell(0, 9, "--step=1")["stop"]
+    later(400)
+    assert study.numbers("--worker=b") == []
     later(400)
     assert study("ask", "--worker=b", "--count=2")["trials"] == first[:1]
     assert study.tell(0, 9, "--step=7", "--worker=a")["stop"]
-    assert study.tell(1, 2)["recorded"]
+    assert study("tell", "--trial=0", "--infeasible=preempted", "--worker=a")["state"] == "running"
     later(700)
     assert study.numbers("--worker=c") == [0]
     later(700)
@@ -121,6 +126,14 @@ def test_a_poor_curve_is_told_to_stop_and_cannot_win(cli):
     assert [study("best")[key] for key in ("best_trial", "stopped")] == [heedless, 1]
 
 
+@pytest.mark.parametrize("strategy", ["bo", "gp", "tpe"])
+def test_the_largest_float_and_an_idle_nan_do_no_harm(cli, strategy):
+    study = Client(cli, "--budget=13", strategy=strategy)
+    for trial in study.numbers("--count=12"):
+        assert study.tell(trial, trial or sys.float_info.max, "--measure=idle=nan")["state"] == "complete"
+    assert study("ask")["trials"][0]["origin"] == strategy
+
+
 def test_limits_and_other_objectives(cli):
     study = Client(cli, "--budget=3", "--minimize=size", "--limit=size=50")
     study("ask", "--count=3")
@@ -141,6 +154,9 @@ def test_an_exhausted_space_is_done(cli):
         (["ask", "absent"], "no study"),
         (["ask", "net", "--count=0"], "--count"),
         (["ask", "postgresql://ann:secret@127.0.0.1/db"], "after --storage"),
+        (["ask", "net", "postgresql://ann:secret@127.0.0.1/db"], "after --storage"),
+        (["ask", "net", "--storage=host=127.0.0.1 password = secret"], "a study of its own"),
+        (["ask", "other", "--storage=host=127.0.0.1 password = secret"], "not a URL"),
         (["tell", "net", "--trial=5", "--value=1"], "no trial 5"),
         (["tell", "net", "--trial=0"], "either a value"),
         (["tell", "net", "--trial=0", "--value=high"], "'high'"),

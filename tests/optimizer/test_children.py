@@ -22,6 +22,8 @@ def test_an_objective_that_raises_returns_nan_hangs_or_crashes_costs_one_trial()
             while True:
                 pass
         if params["fate"] == "crashes":
+            if not os.fork():  # a helper that lives on
+                time.sleep(100)
             os._exit(7)
         if params["fate"] == "raises":
             raise KeyError("lost")

@@ -64,14 +64,15 @@ def test_each_worker_gets_the_objective_once(dask_cluster, tmp_path):
 
 def test_a_dead_worker_costs_no_trial_and_a_trial_that_kills_every_worker_costs_one(dask_cluster, tmp_path):
     def fatal(params):
+        time.sleep(0.1)
         if params["x"] == 4 or (params["x"] == 1 and not (tmp_path / "died").exists()):
             (tmp_path / f"died{'' if params['x'] == 1 else '-too'}").touch()
             os.kill(os.getpid(), 9)
         return params["x"]
 
-    found = tunecourt.optimize(fatal, LINE, budget=6, strategy="grid", parallel=1, dask=dask_cluster.scheduler_address)
+    found = tunecourt.optimize(fatal, LINE, budget=6, strategy="grid", parallel=6, dask=dask_cluster.scheduler_address)
     outcomes = {trial.params["x"]: trial.error or trial.value for trial in found.history}
-    assert outcomes == {0: 0, 1: 1, 2: 2, 3: 3, 4: "ChildProcessError: every Dask worker that ran it died", 5: 5}
+    assert outcomes == {0: 0, 1: 1, 2: 2, 3: 3, 4: "ChildProcessError: its process died with status -9", 5: 5}
     assert Path("died").exists()
     dask_cluster.wait_for_workers(2)
 

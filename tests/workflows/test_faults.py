@@ -127,7 +127,8 @@ def test_a_run_moves_to_a_database_rides_out_its_restart_and_keeps_its_password(
     with at_trial(3, interrupt):
         said = [cli(*flags, "--storage", storage), cli(*flags), cli(*flags, "--storage", postgres.new_database())]
     assert [done.status for done in said] == [130, 2, 2]
-    assert "trials are in postgresql://team:***@127.0.0.1" in said[1].err
+    assert "of postgresql://team:***@127.0.0.1" in said[1].err
+    assert "Give that --storage" in cli("audit", "--storage=run").err
     assert "has no such study" in said[2].err
 
     with at_trial(4, lambda: (postgres.crash(), threading.Timer(0.5, postgres.start).start())):

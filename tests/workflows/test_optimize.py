@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import tunecourt
 
@@ -70,6 +71,22 @@ def test_a_spent_time_limit_still_leaves_a_winner():
     assert (found.ended, len(found.trials)) == ("time-limit", 1)
 
 
+def test_a_search_that_ran_out_of_time_stays_finished():
+    terms = {"budget": 9999, "strategy": "random", "time_limit": 0.1, "out": "search"}
+    assert tunecourt.optimize(bowl, SQUARE, **terms).history == tunecourt.optimize(bowl, SQUARE, **terms).history
+
+
+def test_it_runs_where_gradients_are_off():
+    with torch.inference_mode():
+        assert tunecourt.optimize(bowl, SQUARE, budget=5).history[-1].origin == "bo"
+
+
+@pytest.mark.parametrize("result", [None, (1, 2), {"loss": 1}, {"value": 1, "model": "a.pt"}])
+def test_a_result_of_the_wrong_kind_spends_no_budget(result):
+    with pytest.raises(tunecourt.InputError, match="Return a number"):
+        tunecourt.optimize(lambda params: result, SQUARE)
+
+
 @pytest.mark.parametrize(
     ("terms", "message"),
     [
@@ -89,7 +106,7 @@ def test_a_folder_holds_the_report_and_is_not_taken_over_by_another_search(stora
     assert json.loads(Path("search/result.json").read_text())["best_params"] == found.best_params
     assert "The search of bowl" in Path("search/report.html").read_text()
     assert "search-duplicates" in {finding.code for finding in found.findings}
-    again = tunecourt.optimize(pytest.fail, SQUARE, budget=12, strategy="sobol", out="search", storage=storage)
+    again = tunecourt.optimize(pytest.fail, SQUARE, budget=12, strategy="sobol", out="search")
     assert again.history == found.history
     with pytest.raises(tunecourt.InputError, match="the budget was 12 and is now 13"):
         tunecourt.optimize(bowl, SQUARE, budget=13, strategy="sobol", out="search", storage=storage)

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import itertools
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -194,11 +196,20 @@ def demo(
 app.add_typer(study.app, name="study")
 
 
+def _refuse_a_stray_password(words: list[str]) -> None:
+    """Anywhere else it would be taken for a name, and be repeated in a message or a path."""
+    for before, word in itertools.pairwise(["", *words]):
+        flag, _, url = word.partition("=") if word.startswith("--") else (before, "", word)
+        if re.match(r"[\w+]+://[^/]*:.*@", url) and not flag.endswith(("--storage", "-url")):
+            raise InputError("A URL with a password stands in the wrong place. A database's URL goes after --storage.")
+
+
 def main() -> None:
     # Imports make a million objects and no garbage; sweeping them again and again, and at exit, takes seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     atexit.register(gc.freeze)
     try:
+        _refuse_a_stray_password(sys.argv[1:])
         with ending_soon_after_ctrl_c():
             app(prog_name="tunecourt")
     except InputError as error:

@@ -20,6 +20,7 @@ class SearchTerms(Frozen):
     strategy: str
     acquisition: Acquisition
     parallel: int = 1
+    time_limit: float | None = None
     starts: tuple[Params, ...] = ()
     adviser: str | None = None
     """The LLM's name, or a digest of the written advice."""
@@ -34,5 +35,9 @@ class SearchTerms(Frozen):
             now, then = getattr(self, name), getattr(earlier, name)
             if now != then:
                 is_brief = not isinstance(now, Frozen | tuple)
-                found.append(f"the {name} was {then} and is now {now}" if is_brief else f"another {name.rstrip('s')}")
+                found.append(
+                    f"the {name.replace('_', ' ')} was {then} and is now {now}"
+                    if is_brief
+                    else f"another {name.rstrip('s')}"
+                )
         return found or ["another region"] * (self.region != earlier.region)

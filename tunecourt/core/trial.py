@@ -28,10 +28,6 @@ class Step(Frozen):
     at: float | None = None
     """The epoch or round, where an outside job reports its own steps."""
 
-    @property
-    def is_finite(self) -> bool:
-        return all(map(math.isfinite, (self.value, *self.measures.values())))
-
 
 Work = Callable[[Sequence[Any]], list[Any]]
 """Does the jobs of one step, such as the fits of its folds. It may be pickled, and done in another process."""
@@ -89,10 +85,20 @@ class Goal(Frozen):
     def sign(self) -> int:
         return 1 if self.maximize else -1
 
+    @property
+    def _needed(self) -> tuple[str, ...]:
+        return (*self.also_minimize, *(limit.measure for limit in self.limits))
+
     def unmeasured(self, step: Step) -> str | None:
         """A measure that it needs and the step lacks."""
-        needed = (*self.also_minimize, *(limit.measure for limit in self.limits))
-        return next((name for name in needed if name not in step.measures), None)
+        return next((name for name in self._needed if name not in step.measures), None)
+
+    def finite(self, step: Step) -> Step | None:
+        """The step without its idle measures that are no finite number. None if one that matters is not."""
+        lost = {name for name, number in step.measures.items() if not math.isfinite(number)}
+        if not math.isfinite(step.value) or lost & set(self._needed):
+            return None
+        return step.model_copy(update={"measures": {n: x for n, x in step.measures.items() if n not in lost}})
 
     def allows(self, measures: dict[str, float]) -> bool:
         return all(measures[limit.measure] <= limit.most for limit in self.limits)

@@ -26,7 +26,7 @@ class Address:
         if not isinstance(storage, str | os.PathLike):
             raise InputError(f"A storage cannot be a {type(storage).__name__}. {FORMS}")
         text = os.fspath(storage)
-        is_url = isinstance(storage, str) and re.search(r":/|:[^/\\]*@|password=", text) and not _is_path(text)
+        is_url = isinstance(storage, str) and re.search(r":/|:[^/\\]*@|password\s*=", text) and not _is_path(text)
         url = _parsed(text) if is_url else None
         if url is None or url.get_backend_name() == "sqlite":
             file = Path(text if url is None else _file_of(url)).expanduser()

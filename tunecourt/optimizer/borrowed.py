@@ -45,7 +45,8 @@ class Replayed(ABC):
             others = [measured(told, name)[-1] for name in goal.also_minimize]
             usable = any(earlier.state != "failed" for earlier in told)
             self._tell(space, trial.params, [-(scores.min() if lost else scores[-1]), *others] if usable else None)
-            self._asked = self._ask(space)
+            if self.setting.is_repeatable or trial is history[-1]:
+                self._asked = self._ask(space)
         return Proposal(self._asked, self._origin) if self._asked else None
 
     @abstractmethod
@@ -85,7 +86,7 @@ class OptunaSampler(Replayed):
 
     def _ask(self, space: SearchSpace) -> Params:
         with quiet_optuna():
-            self._trial = self._study.ask()
+            self._trial, self._is_open = self._study.ask(), True
             for p in space.parameters:
                 if not p.is_active(self._trial.params):
                     continue
@@ -98,11 +99,12 @@ class OptunaSampler(Replayed):
         return self._trial.params
 
     def _tell(self, space: SearchSpace, params: Params, losses: list[float] | None) -> None:
-        own = losses is not None and params == self._trial.params
+        is_open, self._is_open = self._is_open, False
+        own = is_open and losses is not None and params == self._trial.params
         state = optuna.trial.TrialState.COMPLETE if own else optuna.trial.TrialState.FAIL
         try:
             with quiet_optuna():
-                self._study.tell(self._trial, losses if own else None, state)
+                self._study.tell(self._trial, losses if own else None, state, skip_if_finished=True)
         except RuntimeError as error:
             if "Study.stop" not in str(error):  # how a grid or brute-force sampler says that it is done
                 raise

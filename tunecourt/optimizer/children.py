@@ -61,9 +61,10 @@ class _Child:
             alarm.daemon = True
             alarm.start()
         try:
-            _send(self._process.stdin, request)
+            _send(self._process.stdin, (request, allowed))
             succeeded, reply = pickle.load(self._process.stdout)  # type: ignore[arg-type]
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            self._kill_group()
             if allowed is not None and time.perf_counter() - began >= allowed:
                 raise TimeoutError("it ran past --trial-timeout") from None
             raise ChildProcessError(f"its process died with status {self._process.wait()}") from None
@@ -75,11 +76,14 @@ class _Child:
             raise reply
         return reply
 
-    def kill(self) -> None:
-        """With whatever it started."""
-        if self.is_alive and hasattr(os, "killpg"):
-            with suppress(ProcessLookupError):
+    def _kill_group(self) -> None:
+        """Whatever it started. Until it is waited for, its id can be no other process's."""
+        if self._process.returncode is None and hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+    def kill(self) -> None:
+        self._kill_group()
         self._process.kill()
         self._process.wait()
 
@@ -130,17 +134,28 @@ def serve() -> None:
     os.dup2(2, 1)
     requests: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    if hasattr(os, "register_at_fork"):  # a helper that held the pipe open would hide this process's death
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, outgoing.fileno()))
     work = None
     while True:
+        _end_in(None)
+        request, allowed = requests.get()
+        _end_in(allowed)
         try:
             if work is None:
-                work, results = unpacked(requests.get()), None
+                work, results = unpacked(request), None
             else:
-                results = work(requests.get())
+                results = work(request)
             sys.stdout.flush()
             _send(outgoing, (True, results))
         except Exception as error:
             _send(outgoing, (False, _portable(error)))
+
+
+def _end_in(seconds: float | None) -> None:
+    """By the kernel's alarm, should the parent be gone: native code can keep `_listen` from ever running."""
+    if hasattr(signal, "alarm"):
+        signal.alarm(0 if seconds is None else min(max(int(seconds), 0) + 2, 10**8))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:

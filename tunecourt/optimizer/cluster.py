@@ -19,29 +19,30 @@ from tunecourt.optimizer.children import Children, unpacked
 from tunecourt.optimizer.executors import Executor, Here
 
 _CONNECT_SECONDS = 10
+_MOST_ATTEMPTS = 4
 
 
 class _Resident(distributed.WorkerPlugin):
     """The work on one worker. It is unpacked by the first job, since its imports would stall the worker's heartbeat."""
 
-    def __init__(self, payload: bytes, in_children: bool) -> None:
-        self._payload, self._in_children, self._version = payload, in_children, tunecourt.__version__
+    def __init__(self, payload: bytes) -> None:
+        self._payload, self._version = payload, tunecourt.__version__
 
     def setup(self, worker: distributed.Worker) -> None:
-        self._lock, self._executor = Lock(), None  # type: tuple[Lock, Executor | None]
+        self._lock, self._children = Lock(), Children(self._payload)
+        self._here: Here | None = None
 
-    def executor(self) -> Executor:
+    def executor(self, in_a_child: bool) -> Executor:
         if self._version != tunecourt.__version__:
             raise InputError(f"A Dask worker has Tunecourt {tunecourt.__version__}. Install {self._version} there.")
+        if in_a_child:
+            return self._children
         with self._lock:
-            if self._executor is None:
-                self._executor = Children(self._payload) if self._in_children else Here(unpacked(self._payload))
-                self._payload = b""
-            return self._executor
+            self._here = self._here or Here(unpacked(self._payload))
+            return self._here
 
     def teardown(self, worker: distributed.Worker) -> None:
-        if self._executor:
-            self._executor.close()
+        self._children.close()
 
 
 class _Sweeper(distributed.SchedulerPlugin):
@@ -56,33 +57,40 @@ class _Sweeper(distributed.SchedulerPlugin):
             self._sweeping = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, self.name))
 
 
-def _do(name: str, job: Any, allowed: float | None) -> tuple[list[Any], float]:
+def _do(name: str, job: Any, allowed: float | None, in_a_child: bool) -> tuple[list[Any], float]:
     if not isinstance(resident := distributed.get_worker().plugins.get(name), _Resident):
         raise InputError("A Dask worker could not take the objective. Install the same Tunecourt on every worker.")
-    return resident.executor().run([job], allowed, 0)
+    return resident.executor(in_a_child).run([job], allowed, 0)
 
 
 class _OnCluster:
-    def __init__(self, client: distributed.Client, payload: bytes, in_children: bool) -> None:
+    def __init__(self, client: distributed.Client, payload: bytes) -> None:
         self._client, self._name = client, f"tunecourt-{uuid.uuid4().hex}"
         self._futures: set[distributed.Future] = set()
         try:
             client.register_plugin(_Sweeper(self._name, client.id), name=self._name)
-            client.register_plugin(_Resident(payload, in_children), name=self._name)
+            client.register_plugin(_Resident(payload), name=self._name)
         except ImportError as error:
             raise InputError(f"The Dask cluster lacks a package: {error}. Install Tunecourt on all of it.") from None
         except OSError:
             raise _lost() from None
 
     def run(self, jobs: Sequence[Any], allowed: float | None, turn: int) -> tuple[list[Any], float]:
-        """Dask itself gives a dead worker's job to another."""
+        """Dask gives a dead worker's jobs to another, and after a few deaths blames them all, even those that queued.
+
+        So they are then run in child processes, where only the guilty one dies.
+        """
+        for attempt in range(_MOST_ATTEMPTS):
+            with suppress(distributed.KilledWorker):
+                return self._attempt(jobs, (allowed, attempt > 0 or allowed is not None), turn)
+        raise ChildProcessError("every Dask worker that ran it died")
+
+    def _attempt(self, jobs: Sequence[Any], how: tuple[float | None, bool], turn: int) -> tuple[list[Any], float]:
         client, futures = self._client, []
         try:
-            futures = [client.submit(_do, self._name, job, allowed, pure=False, priority=-turn) for job in jobs]
+            futures = [client.submit(_do, self._name, job, *how, pure=False, priority=-turn) for job in jobs]
             self._futures.update(futures)
             done = [future.result() for future in futures]
-        except distributed.KilledWorker:
-            raise ChildProcessError("every Dask worker that ran it died") from None
         except Exception as error:
             # Only what a job itself raised may count against the trial.
             if isinstance(error, CancelledError) or not any(future.status == "error" for future in futures):
@@ -112,8 +120,8 @@ class Cluster:
     def threads(self) -> int:
         return sum(self._client.nthreads().values())
 
-    def executor(self, payload: bytes, in_children: bool) -> Executor:
-        return _OnCluster(self._client, payload, in_children)
+    def executor(self, payload: bytes) -> Executor:
+        return _OnCluster(self._client, payload)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ Optuna commits each write by itself. Bound to one connection, its writes stand o
 killed, or cut off from the server, has neither, and its work can safely be done again.
 """
 
+import logging
 import re
 import time
 import zlib
@@ -15,7 +16,7 @@ import sqlalchemy
 from filelock import FileLock
 from optuna.storages import RDBStorage
 from sqlalchemy.orm import scoped_session, sessionmaker
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from tunecourt.core.errors import InputError
 from tunecourt.optimizer.address import Address, driver_error
@@ -24,7 +25,10 @@ Result = TypeVar("Result")
 
 PATIENCE = 120.0
 """The seconds for which a server that is down, or a file that is locked, is tried again."""
-_LASTING = re.compile(r"password|does not exist|pg_hba|permission|No space|quota|translate host|resolve host", re.I)
+_LASTING = re.compile(
+    r"password|does not exist|pg_hba|permission|No space|quota|(translate|resolve) host|support SSL|certificate", re.I
+)
+_SILENT_SECONDS = 3
 _SQLITE_BUSY = 5
 
 
@@ -127,7 +131,16 @@ class Database:
         return float(self.sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())
 
     def _patiently(self, work: Callable[[], Result], seconds: float) -> Result:
+        has_said = False
+
+        def say_so(state: RetryCallState) -> None:
+            nonlocal has_said
+            if not has_said and (state.seconds_since_start or 0) > _SILENT_SECONDS:
+                has_said = True
+                logging.getLogger("tunecourt").warning("Waiting up to %d s for %r.", seconds, self.address)
+
         retrying = Retrying(
+            before_sleep=say_so,
             retry=retry_if_exception(self._may_pass),
             stop=stop_after_delay(seconds),
             wait=wait_random_exponential(0.05, max=2),

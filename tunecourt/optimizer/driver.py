@@ -78,8 +78,7 @@ def _evaluated(trial: Trial, objective: Objective, rivals: Sequence[Trial], goal
     try:
         with closing(objective(trial.params)) as evaluation:
             for step in evaluation:
-                _check(step, goal)
-                steps.append(step)
+                steps.append(_checked(step, goal))
                 so_far = trial.model_copy(update={"steps": tuple(steps)})
                 if step.final or abandoned.is_set() or is_out_of_the_race(so_far, rivals, goal):
                     break
@@ -95,8 +94,9 @@ def _evaluated(trial: Trial, objective: Objective, rivals: Sequence[Trial], goal
     return _Outcome(trial.number, steps, time.perf_counter() - began, error)
 
 
-def _check(step: Step, goal: Goal) -> None:
+def _checked(step: Step, goal: Goal) -> Step:
     if name := goal.unmeasured(step):
         raise InputError(f"The objective returned no {name!r}. Return it beside 'value', in a dict.")
-    if not step.is_finite:
+    if (finite := goal.finite(step)) is None:
         raise ArithmeticError(NOT_FINITE)
+    return finite

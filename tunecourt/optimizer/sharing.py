@@ -37,7 +37,7 @@ class Told:
 
 class SharedSearch(Search):
     def __init__(self, database: Database, name: str, terms: SearchTerms) -> None:
-        setting = Setting(terms.budget, terms.seed, terms.goal, terms.acquisition)
+        setting = Setting(terms.budget, terms.seed, terms.goal, terms.acquisition, is_repeatable=False)
         starts = [Proposal(params, "warm-start") for params in terms.starts]
         study = Study(database, terms.space, terms.goal, name)
         super().__init__(study, terms.region, make_strategy(terms.strategy, setting), setting, starts)
@@ -59,13 +59,14 @@ class SharedSearch(Search):
     def _hand_out(self, worker: str, count: int) -> list[Trial]:
         now, leases, given = self._now, self._leases, list[Trial]()
         running = [trial for trial in self.trials if trial.state == "running"]
+        heard = {each.worker: each.seen for each in sorted(leases.values(), key=lambda each: each.seen)}
         for trial in sorted(running, key=lambda trial: leases[trial.number].worker != worker):
             lease = leases[trial.number]
             if len(given) == count:
                 break
             if lease.worker == worker:
                 given.append(self._keep(trial, lease.model_copy(update={"seen": now})))
-            elif now - lease.seen > self._lease_seconds():
+            elif now - heard[lease.worker] > self._lease_seconds():
                 if lease.lapses + 1 == _MOST_LAPSES:
                     self.tell(trial.number, (), 0.0, _ABANDONED)
                 else:
@@ -84,8 +85,9 @@ class SharedSearch(Search):
 
     def report(self, number: int, step: Step, worker: str | None) -> Told:
         """An intermediate value, which renews the lease. A trial that should stop is recorded as stopped."""
-        if not step.is_finite:  # it diverged
-            return self.finish(number, None, NOT_FINITE)
+        if (finite := self.setting.goal.finite(step)) is None:  # it diverged
+            return self.finish(number, None, NOT_FINITE, worker)
+        step = finite
 
         def report() -> Told:
             trial, lease = self._handed_out(number)
@@ -100,18 +102,23 @@ class SharedSearch(Search):
 
         return self._afresh(report)
 
-    def finish(self, number: int, step: Step | None, error: str | None = None) -> Told:
-        """The first result stands, from whichever worker. A value that comes late replaces a stop or an abandonment."""
-        if step and not step.is_finite:
-            step, error = None, NOT_FINITE
+    def finish(self, number: int, step: Step | None, error: str | None = None, worker: str | None = None) -> Told:
+        """The first value stands, from whichever worker. It replaces a stop, and the failure of a trial that changed
+        hands: one worker's mishap must not cost another's result.
+        """
+        if step and (step := self.setting.goal.finite(step)) is None:
+            error = NOT_FINITE
         if step and (name := self.setting.goal.unmeasured(step)):
             raise InputError(f"The study needs the measure {name!r} with each final value. Add --measure {name}=X.")
 
         def finish() -> Told:
             trial, lease = self._handed_out(number)
-            unanswered = trial.state == "stopped" or trial.error == _ABANDONED
-            if not (trial.state == "running" or (step and unanswered)):
+            is_owner = worker in (None, lease.worker)
+            unanswered = trial.state == "stopped" or (trial.state == "failed" and lease.lapses > 0)
+            if not ((trial.state == "running" or unanswered) if step else trial.state == "running" and is_owner):
                 return Told(trial, recorded=False, stop=True)
+            if is_owner:
+                self._keep(trial, lease.model_copy(update={"seen": self._now}))
             steps = (*trial.steps, step) if step else ()
             return Told(self.tell(number, steps, self._now - lease.since, error), recorded=True, stop=True)
 

@@ -26,6 +26,8 @@ class Setting:
     acquisition: Acquisition = "logei"
     belief: Belief | None = None
     parallel: int = 1
+    is_repeatable: bool = True
+    """Whether a resumed search must repeat an uninterrupted one, which costs a stateful optimizer its whole past."""
 
 
 class Strategy(Protocol):

@@ -35,8 +35,8 @@ def light_torch() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # added jitter, and fits cut short on purpose
+        # The caller may have turned gradients off. The warnings are of added jitter, and fits cut short on purpose.
+        with torch.inference_mode(False), torch.enable_grad(), warnings.catch_warnings(action="ignore"):
             yield
     finally:
         torch.set_num_threads(threads)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -16,6 +16,7 @@ from tunecourt.core.frozen import Frozen
 from tunecourt.core.record import FORMAT, Plan, RunRecord
 from tunecourt.core.reviews import Comparison
 from tunecourt.core.search_terms import SearchTerms
+from tunecourt.core.trial import Ending
 from tunecourt.store.files import append_line, locked, read_lines, write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
@@ -52,13 +53,27 @@ class StudyPointer(Frozen):
     format: int = FORMAT
     storage: str
     study: str
+    is_copied: bool = False
+    """Whether the search has ended, and the file holds all of it."""
+
+    @staticmethod
+    def file_beside(study: Path) -> Path:
+        return study.with_suffix(".json")
 
     @staticmethod
     def beside(study: Path) -> "StudyPointer | None":
-        return _read(study.with_suffix(".json"), StudyPointer)
+        """None where the file itself has every trial."""
+        pointer = _read(StudyPointer.file_beside(study), StudyPointer)
+        return None if pointer is None or pointer.is_copied else pointer
+
+    @property
+    def elsewhere(self) -> InputError:
+        return InputError(
+            f"Until this run ends, its trials are in the study {self.study!r} of {self.storage}. Give that --storage."
+        )
 
     def write_beside(self, study: Path) -> None:
-        write_atomically(study.with_suffix(".json"), self.model_dump_json(indent=1))
+        write_atomically(self.file_beside(study), self.model_dump_json(indent=1))
 
 
 def log_file(exchanges: Sequence[Mapping[str, Any]]) -> dict[str, str]:
@@ -75,6 +90,8 @@ class RunFolder:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> Self:
+        if "://" in str(path):  # not repeated, as it may hold a password
+            raise InputError("A URL stands where a folder should. A database's URL goes after --storage.")
         return cls(Path(path).expanduser())
 
     @property
@@ -171,6 +188,13 @@ class SearchFolder(RunFolder):
 
     def terms(self) -> SearchTerms | None:
         return _read(self.path / _SEARCH, SearchTerms)
+
+    def ending(self) -> Ending | None:
+        """None until the search is finished."""
+        file = self.path / "result.json"
+        with suppress(OSError, ValueError, KeyError):
+            return json.loads(file.read_bytes())["ended"]
+        return None
 
     def write_terms(self, terms: SearchTerms) -> None:
         write_atomically(self.path / _SEARCH, terms.model_dump_json(indent=1))

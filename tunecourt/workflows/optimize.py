@@ -79,6 +79,8 @@ def optimize(
         raise InputError(
             f"The first argument is the function to optimize, and the second its space; got {function!r:.60}."
         )
+    if not isinstance(narrow, Optimized | None):
+        raise InputError(f"narrow takes what an earlier optimize returned; got {narrow!r:.60}.")
     if storage is not None and out is None:
         raise InputError("storage= needs out=, the folder that names this search's study and guards it.")
     contract = tableless_contract(
@@ -173,7 +175,7 @@ def _search(
 
         first = [Proposal(params, "warm-start") for params in terms.starts]
         search = Search(study, terms.region, make_strategy(strategy, setting), setting, first, course)
-        ended = drive(search, objective, contract.seconds_allowed, on_trial)
+        ended = (folder.ending() if folder else None) or drive(search, objective, terms.time_limit, on_trial)
     outages = (each.message for each in (checkpoints.findings() if checkpoints else ()) if each.status != "passed")
     # Advice may have led beyond the region.
     searched = terms.space if course else terms.region
@@ -185,6 +187,10 @@ def _evaluate(function: Function, configurations: Sequence[Params]) -> list[Step
     [params] = configurations
     result = function(dict(params))
     measures = dict(result) if isinstance(result, Mapping) else {"value": result}
-    if measures.get("value") is None:
-        raise InputError(f"The function returned {result!r:.60}. Return a number, or a dict that has 'value'.")
-    return [Step(value=float(measures.pop("value")), measures=measures)]
+    try:
+        numbers = {str(name): float(number) for name, number in measures.items()}
+        return [Step(value=numbers.pop("value"), measures=numbers)]
+    except (TypeError, ValueError, KeyError):
+        raise InputError(
+            f"The function returned {result!r:.60}. Return a number, or a dict of numbers that has 'value'."
+        ) from None

@@ -51,7 +51,7 @@ class Placing:
         executor: Executor
         timeout = seconds(contract.trial_timeout)
         if self.cluster:
-            executor = self.cluster.executor(packed(work), in_children=timeout is not None)
+            executor = self.cluster.executor(packed(work))
         else:
             executor = Here(work) if timeout is None else Children(packed(work))
         with closing(executor):
@@ -61,25 +61,24 @@ class Placing:
     def study(self, file: Path | None, space: SearchSpace, goal: Goal) -> Iterator[Study]:
         """In `file`, or in the database. A search may move there; once ended, it leaves a whole copy in `file`."""
         pointer = StudyPointer.beside(file) if file else None
-        if self.database is None or file is None:
+        if self.database is None or file is None or (pointer is None and StudyPointer.file_beside(file).exists()):
             if pointer:
-                raise InputError(f"This run's trials are in {pointer.storage}. Give that --storage to resume it.")
+                raise pointer.elsewhere
             with closing(Study(file, space, goal)) as study:
                 yield study
             return
         if pointer and study_id(self.database, pointer.study) is None:
-            raise InputError(
-                f"This run's trials are in the study {pointer.study!r} of {pointer.storage}, and "
-                f"{self.database.address} has no such study. Give that --storage, or start anew with another --out."
-            )
+            raise InputError(f"{self.database.address} has no such study as this run's. {pointer.elsewhere}")
         name = pointer.study if pointer else f"{folder_name(file.resolve().parent.name)}-{secrets.token_hex(4)}"
         study = Study(self.database, space, goal, name)
         with closing(Study(file, space, goal)) as local:
             if pointer is None:
                 study.copy_from(local)
-                StudyPointer(storage=repr(self.database.address), study=name).write_beside(file)
+                pointer = StudyPointer(storage=repr(self.database.address), study=name)
+                pointer.write_beside(file)
             yield study
             local.copy_from(study)
+            pointer.model_copy(update={"is_copied": True}).write_beside(file)
 
 
 @contextmanager

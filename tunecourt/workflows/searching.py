@@ -78,7 +78,7 @@ def run_search(
     candidates = course.candidates(search.history) if course else search.history
     ranked = soberly_ranked(*searched_space(plan, candidates, revisions), setting)
     if not (winners := [search.history[trial.number] for trial in ranked]):
-        raise InputError(why_none_won(search.history, plan.goal))
+        raise InputError(f"{why_none_won(search.history, plan.goal).rstrip('.')}. To try anew, give another --out.")
     # A blend is larger and slower than any of its trials, so one that is judged on those ships alone.
     alone = footprint or not problem.engine.blends
     members = [

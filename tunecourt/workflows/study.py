@@ -51,11 +51,14 @@ class Message(Frozen):
 
 def locate(study: str, storage: str | None) -> tuple[Address, str]:
     """The database and the name in it: `study` is a folder, or with `storage` a name."""
-    if "://" in study:
-        raise InputError("A database's URL goes after --storage. STUDY is then the study's name in it.")
     if not 0 < len(study.strip()) <= _LONGEST_NAME or not study.isprintable():
         raise InputError(f"A study's name is 1 to {_LONGEST_NAME} printable characters.")
-    return (Address.of(RunFolder.at(study).study), STUDY_NAME) if storage is None else (Address.of(storage), study)
+    file = RunFolder.at(study).study
+    if storage is None:
+        return Address.of(file), STUDY_NAME
+    if file.exists():
+        raise InputError(f"{study} is a folder with a study of its own. Drop --storage, and unset TUNECOURT_STORAGE.")
+    return Address.of(storage), study
 
 
 def _stored_terms(database: Database, name: str) -> SearchTerms | None:
@@ -150,10 +153,12 @@ def tell(study: str, storage: str | None, told: Any) -> Json:
 def _told(search: SharedSearch, message: Message) -> Told:
     if message.value is None:
         reason = f": {printable(message.infeasible)}" if isinstance(message.infeasible, str) else ""
-        return search.finish(message.trial, None, f"infeasible{reason}"[:300])
+        return search.finish(message.trial, None, f"infeasible{reason}"[:300], message.worker)
     final = message.step is None
     step = Step(value=message.value, measures=message.measures, fits=int(final), final=final, at=message.step)
-    return search.finish(message.trial, step) if final else search.report(message.trial, step, message.worker)
+    if final:
+        return search.finish(message.trial, step, worker=message.worker)
+    return search.report(message.trial, step, message.worker)
 
 
 def best(study: str, storage: str | None) -> Json:

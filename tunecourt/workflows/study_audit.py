@@ -19,11 +19,12 @@ from tunecourt.models.engine import engine_of
 from tunecourt.optimizer.foreign import Translated, translated
 from tunecourt.optimizer.standings import contenders, pareto_front
 from tunecourt.optimizer.storages import read_study
+from tunecourt.optimizer.study import STUDY_NAME
 from tunecourt.report.html import framed, html
 from tunecourt.report.pages import pages
 from tunecourt.report.study import study_document
 from tunecourt.store.audits import audit_folder, write_audit
-from tunecourt.store.folder import RunFolder
+from tunecourt.store.folder import RunFolder, StudyPointer
 from tunecourt.workflows.scrutiny import NEGLIGIBLE_IN_A_RUN, Scrutiny, scrutinise
 
 
@@ -72,6 +73,8 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
     `study` may be left out where the storage holds one.
     """
     stored = read_study(storage, study)
+    if stored.file and stored.name == STUDY_NAME and (pointer := StudyPointer.beside(stored.file)):
+        raise pointer.elsewhere
     found, negligible = translated(stored), 0.0
     plan = RunFolder(stored.file.parent).plan() if found.own and stored.file else None
     if found.own:
