@@ -80,6 +80,13 @@ def test_any_dialect_order_of_columns_or_single_row_gives_the_same_scores(run, n
         pd.testing.assert_frame_equal(ranked[same], expected.loc[rows, same].reset_index(drop=True), check_exact=True)
 
 
+def test_a_column_is_found_in_another_letter_case_and_carried_under_either_name(run, new):
+    loud = new.rename(columns=str.upper).assign(Phone="0600")
+    assert run.rank(loud).equals(run.rank(new))
+    for name in ("region", "REGION"):
+        assert list(run.rank(loud, carry=[name, "Phone"]))[:4] == ["id", "region", "Phone", "score"]
+
+
 def test_a_header_alone_gives_a_header_alone(cli, run, new):
     new[:0].to_csv("new.csv", index=False)
     assert cli("rank", run.path, "new.csv", "--top=10%", "--explain", "--out=out.csv", "--json").json["rows"] == 0
@@ -156,6 +163,6 @@ def test_a_bad_last_row_leaves_the_earlier_ranking(cli, run, many, fault, messag
 def test_faulty_options_are_refused_before_the_rows_are_read(run, new):
     for options, message in [({"top": "0%"}, "--top needs"), ({"decimal": "dot"}, "--decimal"), ({"tops": 1}, "tops")]:
         with pytest.raises(InputError, match=message):
-            run.rank("absent.csv", **options)
+            run.rank(new.assign(tenure="unreadable"), **options)
     with pytest.raises(InputError, match="top 301 of 300"):
         run.rank(new, top=301)

@@ -28,9 +28,9 @@ def rank(
 ) -> None:
     """Score and rank new rows with a run's model.
 
-    Example: tunecourt rank runs/churn new.csv --out ranked.csv
-
-    Example: tunecourt rank runs/churn new.csv --carry phone --top 500 --explain --out calls.csv
+    \b
+    tunecourt rank runs/churn new.csv --out ranked.csv
+    tunecourt rank runs/churn new.csv --carry phone --top 500 --explain --out calls.csv
     """
     from tunecourt.workflows.run import load, rank_to_file
 

@@ -38,9 +38,9 @@ def snapshots(
 ) -> None:
     """Turn a transaction log into an as-of table, and write the contract to tune on it.
 
-    Example: tunecourt snapshots orders.csv --entity customer --time date --amount total --out table.csv
-
-    Example: tunecourt snapshots orders.csv --entity customer --time date --as-of 2025-01-01 --out next.csv
+    \b
+    tunecourt snapshots orders.csv --entity customer --time date --amount total --out table.csv
+    tunecourt snapshots orders.csv --entity customer --time date --as-of 2025-01-01 --out next.csv
     """
     dates = {"every": every, "start": start, "end": end, "as_of": as_of}
     made = tunecourt.snapshots(

@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tunecourt.core.schema import Reading
 from tunecourt.data.ahead import map_ahead
 from tunecourt.data.grid import Grid
 from tunecourt.data.plain import narrowed
-from tunecourt.data.reading import Table, open_table
 from tunecourt.data.schema import Encoder
 from tunecourt.data.spool import Spool, as_type, common_type
 from tunecourt.data.standings import Standings
+from tunecourt.data.table import OpenTable
 from tunecourt.data.values import blank_out
 from tunecourt.data.writing import is_text, plainest_time, write_batches, writing_beside
 from tunecourt.metrics.metric import top_share
@@ -40,13 +39,10 @@ class Written:
 class Ranking:
     """Of one table, once. Rank 1 is the highest score; of equal scores, the earlier row ranks first."""
 
-    def __init__(
-        self, ranker: Ranker, data: Table, reading: Reading, carry: Sequence[str], top: str | None, explain: bool
-    ) -> None:
-        self._ranker, self._top, self._explain = ranker, top, explain
+    def __init__(self, ranker: Ranker, table: OpenTable, carry: Sequence[str], top: str | None, explain: bool) -> None:
+        self._ranker, self._table, self._top, self._explain = ranker, table, top, explain
         self._count_selected(sys.maxsize)  # a faulty K is refused before the work
         recipe = ranker.recipe
-        self._table = table = open_table(data, reading, expecting=recipe.inputs.words)
         self._encoder = Encoder(recipe.inputs, table)
         entity = [recipe.entity] if recipe.entity and recipe.entity in table.columns else []
         self._carried = _output_names([*entity, *carry], (*_OUTPUTS, *(REASONS if explain else ())))

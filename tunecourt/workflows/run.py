@@ -18,7 +18,7 @@ from tunecourt.core.record import RunRecord
 from tunecourt.core.schema import Reading
 from tunecourt.core.space import Params
 from tunecourt.core.verdict import Estimate
-from tunecourt.data.reading import Table
+from tunecourt.data.reading import Table, open_table
 from tunecourt.data.writing import check_out
 from tunecourt.models.engine import engine_named
 from tunecourt.models.ranker import Ranker
@@ -134,8 +134,11 @@ def load(path: str | os.PathLike[str], trust_model: bool = False) -> Run:
 def _ranking(
     run: Run, data: Table, carry: str | Sequence[str], top: int | str | None, explain: bool, reading: dict[str, Any]
 ) -> Ranking:
-    columns, k = [carry] if isinstance(carry, str) else carry, None if top is None else str(top)
-    return Ranking(run.ranker, data, Reading.from_terms(reading), columns, k, explain)
+    table = open_table(data, Reading.from_terms(reading), expecting=run.ranker.recipe.inputs.words)
+    as_written = list(table.columns)
+    called = dict(zip(as_written, table.match(run.record.plan.tables["the table"].columns).columns, strict=True))
+    carried = [called.get(name, name) for name in ([carry] if isinstance(carry, str) else carry)]
+    return Ranking(run.ranker, table, carried, None if top is None else str(top), explain)
 
 
 def rank_to_file(
