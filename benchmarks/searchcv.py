@@ -1,6 +1,7 @@
 """SearchCV beside RandomizedSearchCV and Optuna's TPE: `python -m benchmarks.searchcv [diabetes|tables] [SEEDS]`.
 
 Every arm gets the same estimator, space and folds, and one thread. Times are CPU seconds, the final fit included.
+No constant or choice of the integration was made on these tables.
 """
 
 import subprocess
@@ -31,7 +32,7 @@ from tunecourt.optimizer.loading import load_botorch
 
 OURS, NO_SPACE, NO_PRIOR = "SearchCV", "SearchCV, given no space", "SearchCV without the prior"
 RANDOM, TPE = "RandomizedSearchCV", "Optuna TPE"
-TABLES, ROWS = TESTING[1::3], 1500
+TABLES, ROWS = TESTING[2::3], 1500
 SPACES = {
     "XGBoost": {
         "n_estimators": randint(50, 501),

@@ -36,7 +36,7 @@ def test_with_the_trees_fixed_it_is_the_rate_that_follows_under_any_alias():
     space = {"eta": stats.loguniform(0.001, 1), "lambda": [0.01, 0.2, 50], "colsample_bytree": stats.uniform(0.2, 0.8)}
     [few], [many] = (tried(XGBRegressor(n_jobs=1, n_estimators=trees), space) for trees in (20, 100))
     assert few["eta"] > 3 * many["eta"]
-    assert (few["lambda"], few["colsample_bytree"]) == (0.2, FIRST["colsample_bynode"])
+    assert (few["lambda"], few["colsample_bytree"]) == (0.2, pytest.approx(FIRST["colsample_bynode"] ** 0.5, abs=1e-4))
 
 
 def test_the_probe_goes_through_a_pipeline_and_later_trials_keep_near_the_best_number_of_trees():

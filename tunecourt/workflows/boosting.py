@@ -18,7 +18,7 @@ from tunecourt.optimizer.belief import Belief, portfolio, positions
 from tunecourt.optimizer.cube import Cube
 
 RATE, TREES = "learning_rate", "n_estimators"
-_STAND_INS = {"colsample_bytree": "colsample_bynode", "colsample_bylevel": "colsample_bynode"}
+_COLUMNS = "colsample_bynode"
 
 _TRAVEL = (0.27, 0.79)
 """The log of the best rate times trees: a constant, and the weight of the log of the probe's rounds."""
@@ -52,13 +52,16 @@ class _Counted(Belief):
     stops_early: bool = False
     probed: bool = True
 
+    def _values(self, name: str, cube: Cube, points: np.ndarray) -> np.ndarray:
+        numbers: dict[str, Any] = {**self.prior.defaults, **cube.numbers(points)}
+        return np.nan_to_num(numbers[name], nan=1.0).clip(1e-6)
+
     def surplus(self, cube: Cube, points: np.ndarray) -> np.ndarray:
         """The log of each point's trees over its best number of them."""
-        numbers: dict[str, Any] = {**self.prior.defaults, **cube.numbers(points)}
-        travel = np.nan_to_num(np.multiply(numbers[self.rate], numbers[self.trees]), nan=1.0)
+        travel = self._values(self.rate, cube, points) * self._values(self.trees, cube, points)
         where = positions(self.prior.axes, self.prior.defaults, cube, points)
         best = _TRAVEL[0] + _TRAVEL[1] * self.traits["log_rounds"] + where @ _TRAVEL_BY_AXIS
-        surplus = np.log(np.maximum(travel, 1e-6)) - best
+        surplus = np.log(travel) - best
         return np.minimum(surplus, 0) if self.stops_early else surplus
 
     def at(self, cube: Cube, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -70,7 +73,13 @@ class _Counted(Belief):
         # The slope of the loss is what a shift of the best number would add to the score.
         shift = _DOUBT[self.probed] * _LOSS_OF_TOO_FEW * 2 * surplus / (2.5 + surplus**2)
         doubts = np.column_stack([factors, shift, _SPREAD_OF_LOSSES * few, _SPREAD_OF_LOSSES * many])
-        return where, mean - loss, log_cost + surplus, doubts
+        # The prior takes a rate beyond its axis for the one at the end, which needs another number of trees.
+        rates, axis = self._values(self.rate, cube, points), self.prior.axes[self.rate]
+        return where, mean - loss, log_cost + surplus + np.log(rates.clip(axis.low, axis.high) / rates), doubts
+
+    def thrift(self, merits: np.ndarray) -> float:
+        """No race stops a slow trial here, so its cost counts in full at least."""
+        return max(super().thrift(merits), 1.0)
 
     def balanced(self, cube: Cube, params: Params) -> Params:
         """With the trees, and then the rate, moved as near to the best number as the space allows."""
@@ -91,9 +100,11 @@ def boosted_belief(
     Without `traits` the table is taken for a typical one. Without a number of trees, early stopping is assumed.
     """
     ours = {own_name(given): name for name, given in searched.items()}
-    ours = {_STAND_INS[own]: ours[own] for own in _STAND_INS if own in ours} | ours
     settings: Params = {own_name(name): value for name, value in fixed.items() if is_number(value)}
     shipped, cube = xgboost_space.prior(), Cube(space)
+    if _COLUMNS not in ours and (share := ours.get("colsample_bylevel") or ours.get("colsample_bytree")):
+        shipped = shipped if "colsample_bylevel" in ours else _for_whole_trees(shipped)
+        ours = {own: name for own, name in ours.items() if name != share} | {_COLUMNS: share}
     names = {own: ours.get(own, f"fixed {own}") for own in (*xgboost_space.LEGAL.names, TREES)}
     prior = _renamed(shipped.model_copy(update={"defaults": shipped.defaults | settings}), names)
     typical = {name: float(np.mean(ends)) for name, ends in prior.traits.items()} | {"log_rounds": _TYPICAL_LOG_ROUNDS}
@@ -111,6 +122,13 @@ def belief_by_names(space: SearchSpace, numeric: Collection[str]) -> Belief | No
     if RATE in map(own_name, names) and xgboost_space.is_for_xgboost(names):
         return boosted_belief(space, dict(zip(names, names, strict=True)), {})
     return None
+
+
+def _for_whole_trees(prior: Prior) -> Prior:
+    """A tree that lacks a column lacks it at every node, so a share by tree stands for its square by node."""
+    axes = (p.model_copy(update={"low": p.low**0.5}) if p.name == _COLUMNS else p for p in prior.axes.parameters)
+    members = tuple(params | {_COLUMNS: float(params[_COLUMNS] or 1) ** 0.5} for params in prior.portfolio)
+    return prior.model_copy(update={"axes": SearchSpace(parameters=tuple(axes)), "portfolio": members})
 
 
 def _renamed(prior: Prior, names: Mapping[str, str]) -> Prior:
