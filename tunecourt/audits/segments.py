@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.evenness import LEAST_ROWS, Evenness, Order
@@ -124,8 +125,9 @@ def find_segments(
     # One column that explains a weakness is preferred to two, unless the pair shows it far more clearly.
     suspects.sort(key=lambda each: _shortfall(each[2]) / (1 + 0.2 * (len(each[0][0]) - 1)), reverse=True)
     covered, segments, columns = np.zeros(len(outcomes), dtype=bool), list[Slice](), list[str]()
-    for group in reported:
-        covered |= group.weak and outcomes.groups[group.column] == group.label
+    for column, labels in outcomes.groups.items():
+        if weak := [group.label for group in reported if group.weak and group.column == column]:
+            covered |= pd.Index(labels).isin(weak)
     for way, label, _ in suspects[: 4 * _MOST_REPORTED]:
         cut = search.cut(way, whole=True)
         rows = np.flatnonzero(cut.codes == (code := list(cut.labels).index(label)))

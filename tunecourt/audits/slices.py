@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -102,6 +102,10 @@ class Slicer:
         return Evenness(self.dependence, self.champion)
 
     @cached_property
+    def _weights(self) -> np.ndarray:
+        return self.outcomes.weights
+
+    @cached_property
     def _selected(self) -> np.ndarray:
         return selected_shares(self.outcomes, self.champion, self.metric.top_share)
 
@@ -128,7 +132,7 @@ class Slicer:
         """None for a few rows: their rates would be noise, and would tell on single people."""
         if len(rows) < LEAST_ROWS:
             return {}
-        weights, selected = self.outcomes.weights[rows], self._selected[rows]
+        weights, selected = self._weights[rows], self._selected[rows]
         found = {"selection_rate": float(np.average(selected, weights=weights))}
         wanted = weights * self._cases[rows]
         if self.outcomes.treatment is None and wanted.any():
@@ -136,7 +140,7 @@ class Slicer:
         return found
 
     def scored(self, rows: np.ndarray, level: float, floor: float | None = None) -> dict[str, Any]:
-        outcomes, sign = self.outcomes.take(rows), self.metric.sign
+        outcomes, sign = replace(self.outcomes, groups={}).take(rows), self.metric.sign
         ours, theirs = (self.metric.figure(outcomes, scores[rows]) for scores in (self.champion, self.baseline))
         if not (ours.is_defined and theirs.is_defined):
             return {}
