@@ -73,7 +73,9 @@ def measured(folder: Path, job: str, size: tuple[int, int], terms: Terms, python
     if python:
         spent = process("benchmarks.scaling", ["child", job, file, json.dumps(terms)], here)
     else:
-        spent = process("tunecourt", [job, file, *flags(terms), "--json", *["--quiet"] * (job == "tune")], here)
+        own = {"audit": ["--score", "score"], "tune": ["--quiet"]}.get(job, [])
+        contract = flags({name: value for name, value in terms.items() if name not in SCORED})
+        spent = process("tunecourt", [job, file, *contract, *own, "--json"], here)
     result = json.loads(spent["output"])
     seconds = spent["seconds"] - result.get("search_seconds", 0) - result.get("report_seconds", 0)
     return spent | {"seconds": seconds, "report_seconds": result.get("report_seconds")}
@@ -127,7 +129,7 @@ def audits(folder: Path) -> None:
 def around(folder: Path) -> None:
     cases = {
         "Two-valued": BOUGHT,
-        "Continuous, with time, entity, weight and 1,000 groups": SPEND | PANEL | {"groups": ["region", "x8"]},
+        "Continuous, with time, entity, weight and hundreds of groups": SPEND | PANEL | {"groups": ["region", "x8"]},
         "An experiment": EXPERIMENT,
     }
     rows = [

@@ -8,6 +8,7 @@ import numpy as np
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import RunRecord
 from tunecourt.core.shape import Point, Shape, Shapes
+from tunecourt.core.text import some
 from tunecourt.models.ebm_model import Model
 from tunecourt.models.ebm_shapes import shapes_of
 from tunecourt.models.ebm_training import in_order
@@ -86,8 +87,7 @@ def _found(shapes: Shapes, changes: Callable[[Shape, float], Iterator[_Change]])
     """The columns that have such a change, and the largest change of each of the first few, in words."""
     every = {shape.features[0]: list(changes(shape, shapes.spread)) for shape in shapes.shapes if _is_single(shape)}
     largest = {name: max(own, key=lambda change: abs(change.size)) for name, own in every.items() if own}
-    told = [f"{name} {change}" for name, change in list(largest.items())[:_MOST_TOLD]]
-    return tuple(largest), "; ".join(told) + f"; and {len(largest) - len(told)} more" * (len(largest) > len(told))
+    return tuple(largest), some([f"{name} {change}" for name, change in largest.items()], _MOST_TOLD, "; ")
 
 
 def _is_single(shape: Shape) -> bool:

@@ -1,6 +1,7 @@
 """Findings on who, and when, the model serves badly."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from tunecourt.core.finding import Finding
 from tunecourt.core.text import some
@@ -14,7 +15,9 @@ def _named(slices: Sequence[Slice], status: str) -> str:
 
 
 def weak_ones(slices: Sequence[Slice]) -> str:
-    weak = sorted(((item.concordance.value, item) for item in slices if item.weak and item.concordance), key=_first)
+    weak = sorted(
+        ((item.concordance.value, item) for item in slices if item.weak and item.concordance), key=itemgetter(0)
+    )
     return some(
         [
             f"{item.column} {item.label} ({item.rows:,} rows; concordance {value:.2f} against {item.elsewhere:.2f})"
@@ -22,10 +25,6 @@ def weak_ones(slices: Sequence[Slice]) -> str:
         ],
         _MOST_NAMED,
     )
-
-
-def _first(pair: tuple[float, Slice]) -> float:
-    return pair[0]
 
 
 def _tested(slices: Sequence[Slice]) -> int:

@@ -1,8 +1,7 @@
 """Columns that an adviser suspects: what each is worth, and whether the verdict must wait for a person."""
 
 from collections.abc import Collection, Mapping, Sequence
-
-import numpy as np
+from functools import partial
 
 from tunecourt.audits.leakage.quick import score_without
 from tunecourt.core.advice import Advice, ColumnProfile, Ruling
@@ -20,10 +19,7 @@ def measure(rulings: Sequence[Ruling], problem: Problem, profiles: Sequence[Colu
     shares = problem.probe_importance()
     agreement = {profile.name: profile.rank_correlation_with_target for profile in profiles}
     costed = sorted(suspects, key=lambda column: -shares[column])[:_MOST_COSTED]
-
-    def score(without: Collection[str]) -> str:
-        return f"{value:.3f}" if np.isfinite(value := score_without(problem, without)) else "nothing"
-
+    score = partial(score_without, problem)
     with_all, together = score(()), f"{score(suspects)} without all {len(suspects)} suspects" * (len(suspects) > 1)
 
     def evidence(column: str) -> str:

@@ -22,13 +22,13 @@ from tunecourt.core.record import Plan
 from tunecourt.core.reviews import Budget, Review, SpaceReview
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.space_file import SPACE_FILE
+from tunecourt.core.text import digest
 from tunecourt.models import xgboost_space
 from tunecourt.models.objective import CrossValidation
 from tunecourt.optimizer.belief import portfolio
 from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.designs import grid_size
 from tunecourt.store.audits import audit_folder, write_audit
-from tunecourt.store.files import digest
 from tunecourt.store.folder import RunFolder, log_file
 from tunecourt.workflows.adviser import open_client
 from tunecourt.workflows.consulting import consult, read_adviser, readings

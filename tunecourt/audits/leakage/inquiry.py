@@ -1,7 +1,7 @@
 """The checks in their order, what is left out for them, and what that costs."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -131,10 +131,7 @@ def _follow_copies(sheet: Sheet, docket: _Docket, followed: set[str]) -> None:
 def _accusations(sheet: Sheet, docket: _Docket) -> Iterable[Finding]:
     problem = sheet.problem
     removed = frozenset(docket.out & {column.name for column in problem.schema.columns})
-
-    @cache
-    def score(without: frozenset[str]) -> str:
-        return f"{value:.3f}" if np.isfinite(value := score_without(problem, without)) else "nothing"
+    score = cache(partial(score_without, problem))
 
     for index, leak in enumerate(docket.leaks):
         gone = [name for name in leak.columns if name in removed and not leak.remedy]

@@ -35,17 +35,17 @@ def predict(examples: Examples, learner: Learner, training: np.ndarray, depth: i
     return model.predict(examples.features[~training])
 
 
-def score_without(problem: Problem, columns: Collection[str]) -> float:
-    """The metric on the first fold, or on every fourth row where there is none. NaN if no column is left."""
+def score_without(problem: Problem, columns: Collection[str]) -> str:
+    """The metric as a finding words it: on the first fold, or on every fourth row where there is none."""
     if not problem.features_outside(columns):
-        return np.nan
+        return "nothing"
     target, most = problem.outcomes.target, affordable_rows(problem)
     everyone = np.arange(len(target))
     fold = problem.folds[0] if problem.folds else (everyone[everyone % 4 > 0], everyone[::4])
     training, validation = (_thinned(rows, target, most) for rows in fold)
     rows = np.concatenate([training, validation])
     prediction = predict(examples_of(problem, rows, columns), problem.learner, np.arange(len(rows)) < len(training))
-    return problem.score(validation, prediction)
+    return f"{value:.3f}" if np.isfinite(value := problem.score(validation, prediction)) else "nothing"
 
 
 def _thinned(rows: np.ndarray, target: np.ndarray, most: int) -> np.ndarray:
