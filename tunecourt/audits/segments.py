@@ -33,15 +33,15 @@ _Way = tuple[Sequence[int], Sequence[float]]
 
 def _cut(name: str, column: Column, values: np.ndarray, known: np.ndarray, shares: Sequence[float]) -> Cut:
     """Levels, or ranges between quantiles of the `known` values. Missing is a part of its own."""
-    known = known[~np.isnan(known)]
-    distinct = np.unique(known)
     if column.kind == "category":
         edges, labels = np.arange(float(_MOST_LEVELS)), [*column.categories[:_MOST_LEVELS], "(other levels)"]
     elif column.kind == "boolean":
         edges, labels = np.zeros(1), ["no", "yes"]
     else:
+        known = np.sort(known[~np.isnan(known)])
+        distinct = known[np.diff(known, prepend=-np.inf) > 0]
         few = len(distinct) <= _MOST_VALUES
-        edges = distinct[:-1] if few else np.unique(np.quantile(known, shares, method="lower"))
+        edges = distinct[:-1] if few else np.unique(known[((len(known) - 1) * np.array(shares)).astype(int)])
         ends = [f"{edge:,.7g}" for edge in edges]
         between = [f"above {low} up to {high}" for low, high in itertools.pairwise(ends)]
         ranges = [f"up to {ends[0]}", *between, f"above {ends[-1]}"] if ends else ["(filled in)"]
@@ -69,7 +69,7 @@ class _Search:
         count = int(np.clip(_SEARCHED_CELLS // max(features.shape[1], 1), *_SEARCHED_ROWS))
         self._rows = sample_rows(np.arange(len(features)), count)
         self._evenness = Evenness(Dependence(slicer.outcomes.take(self._rows)), slicer.champion[self._rows])
-        self._sample = features[self._rows]
+        self._sample = np.asfortranarray(features[self._rows])
         columns = {column.name: column for column in schema.columns}
         self._axes = {
             index: (feature.name, columns[feature.column])

@@ -45,6 +45,8 @@ from tunecourt.workflows.terms import (
 
 _FOLDS = 4
 _LEAST_COPY = 10
+_GLANCE = 100
+"""So many rows rule most columns out as copies."""
 
 
 @dataclass(frozen=True)
@@ -244,12 +246,18 @@ def _predicts(scores: np.ndarray, outcomes: Outcomes, target: Target, metric: Me
 
 def _copies_of(scores: np.ndarray, problem: Problem) -> list[str]:
     """Its ranks, logits or deciles. A column that is coarser, or ever disagrees with it, is a fair baseline."""
-    rows, copies = sample_rows(np.arange(len(scores))), []
-    for feature, values in zip(problem.schema.features, problem.examples.features[rows].T, strict=True):
-        if not feature.levels and not np.isnan(values).any() and len(np.unique(values)) >= _LEAST_COPY:
-            paths = (way[np.lexsort((way, scores[rows]))] for way in (values, -values))
-            copies += [feature.column] * any((np.diff(path) >= 0).all() for path in paths)
-    return copies
+    rows = sample_rows(np.arange(len(scores)))
+
+    def follows(values: np.ndarray, ranking: np.ndarray) -> bool:
+        return any((np.diff(way[np.lexsort((way, ranking))]) >= 0).all() for way in (values, -values))
+
+    return [
+        feature.column
+        for feature, values in zip(problem.schema.features, problem.examples.features[rows].T, strict=True)
+        if not feature.levels
+        and all(follows(values[:count], scores[rows[:count]]) for count in (_GLANCE, len(rows)))
+        and len(np.unique(values)) >= _LEAST_COPY
+    ]
 
 
 def _is_backwards(outcomes: Outcomes, scores: np.ndarray) -> bool:
