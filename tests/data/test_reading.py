@@ -1,5 +1,6 @@
 import csv
 import datetime as dt
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -186,6 +187,14 @@ def test_parquet_keeps_long_ids_and_a_named_index(tmp_path):
     assert list(frame) == ["key", "a.b"]
     assert to_labels(frame["key"])[0] == str(2**62 + 1)
     assert read_table(tmp_path / "named.parquet")["shop"].tolist() == [7, 3]
+
+
+def test_parquet_decimals_and_dates_are_typed_as_their_values(tmp_path):
+    days = [dt.date(2024, 2, 1), None, dt.date(2024, 2, 2)]
+    pd.DataFrame({"price": [Decimal("0.1"), None, Decimal("7.35")], "day": days}).to_parquet(tmp_path / "t.parquet")
+    frame = read_table(tmp_path / "t.parquet")
+    assert_array_equal(to_numbers(frame["price"]), [0.1, np.nan, 7.35])
+    assert to_times(frame, ["day"]).tolist() == pd.to_datetime(days).tolist()
 
 
 def test_a_dataframe_is_shared_and_left_alone():

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from tunecourt.core.record import Fingerprint
+from tunecourt.data.numerals import stored_numbers
 from tunecourt.data.patterns import matches
 from tunecourt.data.values import label_cells
 
 
 def cell_hashes(series: pd.Series) -> np.ndarray:
     """A 64-bit hash of each cell. A number hashes alike whether it is stored as an integer, a float or plain text."""
-    if series.dtype.kind in "iuf":
-        numbers = series.to_numpy(dtype="float64", na_value=np.nan)
-        if series.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any():
-            return _of_numbers(numbers)
+    numbers = None if series.dtype.kind == "b" else stored_numbers(series)
+    if numbers is not None and (series.dtype.kind == "f" or not (np.abs(numbers) >= 2**53).any()):
+        return _of_numbers(numbers)
     labels = label_cells(series)
     texts, numbers = labels.texts, np.full(len(labels.texts), np.nan)
     numeric = matches(texts, r"[-+]?[\d.]+([eE][-+]?\d+)?")

@@ -84,7 +84,8 @@ def data_rows(header: Sequence[str], pieces: Pieces) -> Iterator[Piece]:
         held = piece
     if held is not None:
         rows = len(held[0]) - _ends_in_totals(held, (lambda: iter([held])) if alone else tidied)
-        yield from [[cells[:rows] for cells in held]] * bool(rows)
+        if rows:
+            yield [cells[:rows] for cells in held]
 
 
 def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
@@ -120,9 +121,8 @@ def _ends_in_totals(last: Piece, everything: Pieces) -> bool:
             counts[place] += terms.size
             repeats[place] += np.count_nonzero(terms == total)
     wanted = np.array(list(totals.values()))
-    return bool(
-        np.count_nonzero((counts > _LEAST_TERMS) & (repeats == 1) & np.isclose(sums - wanted, wanted)) >= needed
-    )
+    summed = (counts > _LEAST_TERMS) & (repeats == 1) & np.isclose(sums - wanted, wanted)
+    return bool(summed.sum() >= needed)
 
 
 def _may_be_sum(total: float, recent: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.schema import DecimalMark
@@ -17,6 +18,9 @@ _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf, "infinity":
 
 def stored_numbers(series: pd.Series) -> np.ndarray | None:
     """The values of a column whose dtype already holds numbers, else None."""
+    if isinstance(series.dtype, pd.ArrowDtype) and pa.types.is_decimal(series.dtype.pyarrow_dtype):
+        numbers = np.array(pa.array(series).cast(pa.string()).cast(pa.float64()))  # a direct cast rounds twice
+        return None if (np.abs(numbers) >= 1e15).any() else numbers
     return series.to_numpy(dtype="float64", na_value=np.nan) if series.dtype.kind in "iufb" else None
 
 

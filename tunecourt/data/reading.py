@@ -122,8 +122,8 @@ def _fields_with_gaps(metadata: "pa.parquet.FileMetaData") -> set[str]:
 
 
 def _series(values: pa.Array | pa.ChunkedArray, has_gaps: bool) -> pd.Series:
-    """Arrow's own type is kept where pandas would round long ids to floats, or make an object of each date."""
-    kept = pa.types.is_date(values.type) or (
-        has_gaps and (pa.types.is_integer(values.type) or values.type == pa.bool_())
-    )
+    """Arrow's own type is kept where pandas would round long ids to floats, or make an object of each value."""
+    kind = values.type
+    gapped = has_gaps and (pa.types.is_integer(kind) or pa.types.is_boolean(kind))
+    kept = gapped or pa.types.is_date(kind) or pa.types.is_decimal(kind)
     return values.to_pandas(types_mapper=pd.ArrowDtype if kept else None)

@@ -129,10 +129,9 @@ class Encoder:
         return [codes]
 
     def _count_strays(self, cells: Cells, readable: np.ndarray, column: Column) -> None:
-        if (
-            not readable.all()
-            and (odd := _unexplained(cells, readable) & ~cells.texts.isin(column.strays).to_numpy()).any()
-        ):
+        if readable.all():
+            return
+        if (odd := _unexplained(cells, readable) & ~cells.texts.isin(column.strays).to_numpy()).any():
             objection = unreadable(cells, odd, f"a {column.kind} as in the training rows")
             if not (column.strays or self._same_table):
                 raise objection

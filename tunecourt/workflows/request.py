@@ -5,16 +5,15 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
-from tunecourt.data.reading import open_table, read_table
+from tunecourt.data.reading import Table, open_table, read_table
 
-Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _PATHS = ("data", "holdout", "space", "warm_start", "narrow", "describe", "advice")
 
 
