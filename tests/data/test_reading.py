@@ -137,6 +137,11 @@ def test_the_table_settles_what_a_column_cannot(read):
     assert to_labels(read("dose;n\n0,50;1\n1,0;2\n")["dose"]).tolist() == ["0.5", "1"]
 
 
+@pytest.mark.parametrize(("second", "rows"), [(",kg,(EUR)", 6), ("---,---,---", 6), ("s0,lost,lost", 7), (",?,?", 7)])
+def test_a_row_of_units_is_not_data(read, second, rows):
+    assert len(read(f"shop,weight,price\n{second}\n" + "".join(f"s{n},{n},2.5\n" for n in range(1, 7)))) == rows
+
+
 def test_a_totals_row_is_not_data(read):
     rows = "shop;sales;visits\n" + "".join(f"s{n};{n},5;{n}\n" for n in range(1, 7))
     assert len(read(rows + "Total;24,0;21\n")) == 6

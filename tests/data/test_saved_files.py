@@ -187,7 +187,7 @@ def test_na_is_a_name_only_among_names():
 
 
 def test_words_match_in_any_case_but_short_codes_do_not():
-    schema, matrix = typed(pd.DataFrame({"x": ["Oslo", "Oslo", "OSLO", "a", "A", "a", "A"]}))
+    schema, matrix = typed(pd.DataFrame({"x": ["Oslo", "Oslo", "OSLO.", "a", "A", "a", "A"]}))
     assert schema.columns[0].categories == ("Oslo", "A", "a")
     assert matrix[:, 0].tolist() == [0, 0, 0, 2, 1, 2, 1]
 

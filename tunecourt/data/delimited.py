@@ -24,7 +24,7 @@ from tunecourt.core.limits import LONGEST_CELL
 from tunecourt.core.schema import Reading
 from tunecourt.data.dialect import encoding_of, separator_of
 from tunecourt.data.grid import Grid
-from tunecourt.data.layout import HEAD_ROWS, Piece, header_position, in_pieces, reach
+from tunecourt.data.layout import HEAD_ROWS, Piece, first_row_position, header_position, in_pieces, reach
 from tunecourt.data.plain import bytes_of
 from tunecourt.data.table import BATCH_CELLS
 
@@ -49,8 +49,9 @@ def open_text(path: Path, name: object, reading: Reading, expecting: str) -> Gri
     if separator == " " and len({len(row) for row in head[start:] if row}) > 1:
         header, *rows = _by_position(path, encoding, ends[start] - 1)
         return Grid(name, header, partial(in_pieces, rows, len(header)), reading)
+    skip = ends[first_row_position(head, start) - 1]
     # Columns without a name count if the header's line has room for them.
-    text = _Text(path, encoding, separator, ends[start], len(head[start]), reach(head[start]))
+    text = _Text(path, encoding, separator, skip, len(head[start]), reach(head[start]))
     return Grid(name, head[start], text.pieces, reading, points_may_group=separator != ",")
 
 
@@ -96,7 +97,7 @@ class _Text:
     path: Path
     encoding: str
     separator: str
-    skip: int  # lines, up to the end of the header
+    skip: int  # lines, up to the first row of data
     width: int
     named: int  # the width without trailing unnamed columns
     checked: bool = False

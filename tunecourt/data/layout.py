@@ -1,4 +1,4 @@
-"""Which rows of a sheet or a text file are the table: not its title, blank rows, repeated header or totals."""
+"""Which rows of a sheet or a text file are the table: not its title, blank rows, units, repeated header or totals."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.limits import MOST_COLUMNS, check_limit
-from tunecourt.data.cells import cells_of
+from tunecourt.data.cells import MISSING, cells_of
 from tunecourt.data.numerals import LONGEST_NUMBER, Numerals
 from tunecourt.data.plain import plain_numbers
 
@@ -45,6 +45,20 @@ def header_position(head: Sequence[Sequence[str]]) -> int:
             _refuse_numbers(row)
             return position
     raise InputError("no row looks like a header. Put a name above each column.")
+
+
+def first_row_position(head: Sequence[Sequence[str]], header: int) -> int:
+    """Where the data starts: below the header, or below a row that has only dashes, and units above numbers."""
+    rows = [[cell.strip() for cell in row] for row in head[header + 1 :] if reach(row)]
+    if len(rows) <= _LEAST_TERMS or len(rows[0]) < 3 or not reach(head[header + 1]):
+        return header + 1
+    filled = [(first, rest) for first, *rest in zip(*rows, strict=False) if first not in MISSING]
+    return header + 1 + bool(filled and all(not first.strip("-=:") or _is_unit(first, rest) for first, rest in filled))
+
+
+def _is_unit(text: str, below: list[str]) -> bool:
+    numbers = [re.fullmatch(r"-?\d[\d.,]*", cell) for cell in below if cell not in MISSING]
+    return bool(numbers and all(numbers) and re.fullmatch(r"[^\d?]{1,12}", text))
 
 
 def _refuse_numbers(header: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 
 import pandas as pd
 
-from tunecourt.data.patterns import matches
+from tunecourt.data.patterns import contains, matches
 
 _PAIRS = (
     *(("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("sí", "no"), ("si", "no"), ("sì", "no")),
@@ -16,6 +16,7 @@ _PAIRS = (
 _TRUTH = {word: float(word == yes) for yes, no in _PAIRS for word in (yes, no)}
 _LETTERS = {"y", "n", "t", "f"}
 _MOST_SPELLINGS = 100
+_TYPOGRAPHY = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d", "--''\"\"")
 
 
 def truth_of(texts: pd.Series) -> pd.Series:
@@ -31,8 +32,10 @@ def are_answers(texts: Collection[str]) -> bool:
 
 
 def in_one_case(texts: pd.Series) -> pd.Series:
-    """With words in lower case. Short or numbered labels stay, as `a` and `A` may be two codes."""
+    """With words in lower case and plain punctuation. Short or numbered labels stay: `a` and `A` may be two codes."""
     lower = texts.str.lower()
+    if (odd := contains(lower, r"[\x{2013}\x{2014}\x{2018}-\x{201d}]|\pL\.$")).any():
+        lower[odd] = lower[odd].str.translate(_TYPOGRAPHY).str.removesuffix(".")
     return texts.mask(lower.isin(_TRUTH.keys() - _LETTERS) | matches(lower, r"\D{3,}"), lower)
 
 

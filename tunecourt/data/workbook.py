@@ -9,7 +9,7 @@ from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.schema import Reading
 from tunecourt.data.cells import text_of
 from tunecourt.data.grid import Grid
-from tunecourt.data.layout import HEAD_ROWS, header_position, in_pieces
+from tunecourt.data.layout import HEAD_ROWS, first_row_position, header_position, in_pieces
 
 
 def open_workbook(path: Path, name: object, reading: Reading) -> Grid:
@@ -27,7 +27,7 @@ def open_workbook(path: Path, name: object, reading: Reading) -> Grid:
         raise InputError(
             f"sheets {largest.name!r} and {twin.name!r} have the same columns. Choose one with --sheet, or join them."
         )
-    pieces = list(in_pieces(rows[start + 1 :], len(rows[start])))
+    pieces = list(in_pieces(rows[first_row_position(rows[:HEAD_ROWS], start) :], len(rows[start])))
     return Grid(name, rows[start], partial(iter, pieces), reading)
 
 
