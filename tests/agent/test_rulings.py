@@ -9,6 +9,7 @@ from tunecourt.agent.checkpoint import Checkpoint, ask_at_checkpoint, rule_on_ch
 from tunecourt.agent.client import Client
 from tunecourt.agent.propose import Proposal, rule_on
 from tunecourt.agent.rulings import Bounds, described
+from tunecourt.agent.space import ProposedSpace
 from tunecourt.agent.written import written_proposal
 from tunecourt.core.advice import Advice, Revision, Situation
 from tunecourt.core.amendment import amended
@@ -101,7 +102,7 @@ def test_a_fault_in_written_advice_is_named(written, named):
         written_proposal(written | {"columns": 1, "suspicions": 2})
 
 
-@pytest.mark.parametrize("kind", [Proposal, Checkpoint])
+@pytest.mark.parametrize("kind", [Proposal, Checkpoint, ProposedSpace])
 def test_the_schemas_are_strict_and_bounded(kind):
     schema = kind.model_json_schema()
     for part in (schema, *schema["$defs"].values()):

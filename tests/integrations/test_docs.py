@@ -1,13 +1,11 @@
-import re
-
 import pytest
 
-from tests.tables import ROOT
+from tests.test_docs import blocks
 
 
 def test_the_examples_run_as_written():
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/integrations.md").read_text(), re.DOTALL):
+    for example in blocks("docs/integrations.md", "python"):
         exec(example, names)
     assert len(names["boosting"].cv_results_["params"]) == 24
     assert -names["boosting"].best_score_ < 3400

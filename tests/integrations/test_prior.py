@@ -76,3 +76,14 @@ def test_of_listed_rates_the_nearest_by_ratio_is_taken():
 def test_scores_that_tie_do_not_end_the_search():
     search = SearchCV(XGBRegressor(n_jobs=1, n_estimators=1), {"subsample": SPACE["subsample"]}, 5, cv=2)
     assert len(search.set_params(scoring=lambda *_: 0.495).fit(X, y).cv_results_["params"]) == 5
+
+
+def test_what_the_prior_does_not_know_opens_as_the_estimator_has_it():
+    space = {
+        "eta": [0.03, 0.3],
+        "max_leaves": [2, 8, 64],
+        "scale_pos_weight": [1, 5, 25],
+        "tree_method": ["exact", "approx", "hist"],
+    }
+    [first] = tried(XGBRegressor(n_jobs=1, n_estimators=np.int64(5), tree_method="hist"), space)
+    assert first == {"eta": 0.3, "max_leaves": 64, "scale_pos_weight": 1, "tree_method": "hist"}

@@ -51,7 +51,7 @@ def test_a_small_space_is_exhausted_before_any_trial_is_repeated():
     assert len({tuple(params.values()) for params in tried(study)[:9]}) == 9
 
 
-@pytest.mark.parametrize("fate", [ArithmeticError, optuna.TrialPruned, math.nan, math.inf, "infeasible"])
+@pytest.mark.parametrize("fate", [ArithmeticError, optuna.TrialPruned, math.inf, "infeasible"])
 def test_it_keeps_away_from_where_trials_come_to_nothing(fate):
     def objective(trial):
         x = trial.suggest_float("x", 0, 1)

@@ -33,20 +33,20 @@ class Axis:
     def key(self, value: Any) -> Value:
         """What stands for this value, or for a number beyond a literal axis; None where nothing does."""
         if self.literal:
-            return _plain(value) if is_number(_plain(value)) else None
+            return plain(value) if is_number(plain(value)) else None
         if isinstance(self.options, range):
             return self.options.index(value) if isinstance(value, int) and value in self.options else None
         pairs = self.options.items() if isinstance(self.options, Mapping) else enumerate(self.options or ())
         return next((key for key, option in pairs if _identity(option) == _identity(value)), None)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _identity(value: Any) -> Any:
     """1, 1.0 and True are three settings of `max_features`. Objects that cannot be compared are each their own."""
-    value = _plain(value)
+    value = plain(value)
     if isinstance(value, tuple | list):
         return type(value), *map(_identity, value)
     return (type(value), repr(value)) if isinstance(value, str | int | float | None) else id(value)
@@ -59,9 +59,9 @@ def listed(name: str, options: Sequence[Any]) -> Axis:
     if isinstance(options, range) and len(options) > _MOST_LISTED:
         return _ranked(name, options)
     distinct = list({_identity(option): option for option in options}.values())
-    numbers = sorted((option for option in distinct if is_number(_plain(option))), key=_plain)
-    others = [option for option in distinct if not is_number(_plain(option))]
-    by_number = {_plain(number): number for number in numbers}
+    numbers = sorted((option for option in distinct if is_number(plain(option))), key=plain)
+    others = [option for option in distinct if not is_number(plain(option))]
+    by_number = {plain(number): number for number in numbers}
     if len(by_number) == len(distinct) <= _MOST_LISTED:
         return Axis(Parameter(name=name, type="discrete", values=tuple(by_number)), by_number)
     if len(numbers) >= max(3, len(others) + 1):
@@ -77,7 +77,7 @@ def distributed(name: str, distribution: Any, rng: np.random.RandomState) -> Axi
     """A SciPy distribution is searched along its quantiles. Of anything else with `rvs`, a sample stands in."""
     if not hasattr(distribution, "ppf"):
         draws = [distribution.rvs(random_state=rng) for _ in _QUANTILES]
-        return listed(name, draws if all(is_number(_plain(draw)) for draw in draws) else draws[:_MOST_DRAWN_OBJECTS])
+        return listed(name, draws if all(is_number(plain(draw)) for draw in draws) else draws[:_MOST_DRAWN_OBJECTS])
     quantiles = np.asarray(distribution.ppf(_QUANTILES), dtype=float)
     if not np.isfinite(quantiles).all():
         raise ValueError("its distribution has no values")

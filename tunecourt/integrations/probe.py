@@ -7,6 +7,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
+from tunecourt.integrations.axes import plain
 from tunecourt.integrations.candidates import Candidates
 from tunecourt.integrations.usual import family, last_step
 from tunecourt.models.xgboost_space import PROBE, UNTUNED_TREES
@@ -34,7 +35,8 @@ def belief_about(estimator: Any, candidates: Candidates, X: Any, y: Any, fold: F
     except Exception:  # it may need fit parameters; if it is at fault, the trials will say so
         traits = None
     fixed = model.get_params() | {"n_estimators": model.n_estimators or UNTUNED_TREES}
-    return boosted_belief(candidates.space, searched, fixed, traits)
+    fixed = {name: plain(value) for name, value in fixed.items()}
+    return boosted_belief(candidates.space, searched, fixed, traits, candidates.nearest(estimator.get_params()))
 
 
 def _traits(estimator: Any, X: Any, y: Any, fold: Fold) -> dict[str, float]:

@@ -18,7 +18,8 @@ from tunecourt.optimizer.belief import Belief, portfolio, positions
 from tunecourt.optimizer.cube import Cube
 
 RATE, TREES = "learning_rate", "n_estimators"
-_COLUMNS = "colsample_bynode"
+_COLUMNS, _CLASS_WEIGHT = "colsample_bynode", "scale_pos_weight"
+_UNLIMITED_AT_ZERO = ("max_depth", "max_leaves")
 
 _TRAVEL = (0.27, 0.79)
 """The log of the best rate times trees: a constant, and the weight of the log of the probe's rounds."""
@@ -93,11 +94,16 @@ class _Counted(Belief):
 
 
 def boosted_belief(
-    space: SearchSpace, searched: Mapping[str, str], fixed: Params, traits: Mapping[str, float] | None = None
+    space: SearchSpace,
+    searched: Mapping[str, str],
+    fixed: Params,
+    traits: Mapping[str, float] | None = None,
+    otherwise: Params | None = None,
 ) -> Belief:
     """`searched` has XGBoost's name for each parameter of the space that holds its numbers; `fixed`, other settings.
 
     Without `traits` the table is taken for a typical one. Without a number of trees, early stopping is assumed.
+    The portfolio takes from `otherwise` those parameters of the space that the prior does not know.
     """
     ours = {own_name(given): name for name, given in searched.items()}
     settings: Params = {own_name(name): value for name, value in fixed.items() if is_number(value)}
@@ -105,8 +111,11 @@ def boosted_belief(
     if _COLUMNS not in ours and (share := ours.get("colsample_bylevel") or ours.get("colsample_bytree")):
         shipped = shipped if "colsample_bylevel" in ours else _for_whole_trees(shipped)
         ours = {own: name for own, name in ours.items() if name != share} | {_COLUMNS: share}
-    names = {own: ours.get(own, f"fixed {own}") for own in (*xgboost_space.LEGAL.names, TREES)}
-    prior = _renamed(shipped.model_copy(update={"defaults": shipped.defaults | settings}), names)
+    names = {own: f"fixed {own}" for own in (*xgboost_space.LEGAL.names, TREES)} | ours
+    defaults = shipped.defaults | {_CLASS_WEIGHT: 1.0} | settings
+    defaults |= {own: xgboost_space.LEGAL[own].high for own in _UNLIMITED_AT_ZERO if defaults[own] == 0}
+    prior = _renamed(shipped.model_copy(update={"defaults": defaults}), names)
+    prior = prior.model_copy(update={"defaults": (otherwise or {}) | prior.defaults})
     typical = {name: float(np.mean(ends)) for name, ends in prior.traits.items()} | {"log_rounds": _TYPICAL_LOG_ROUNDS}
     if TREES not in ours | settings:
         return Belief(prior, traits or typical)
@@ -118,9 +127,9 @@ def boosted_belief(
 
 def belief_by_names(space: SearchSpace, numeric: Collection[str]) -> Belief | None:
     """Where nothing is known of the model but that these parameters of the space hold numbers."""
-    names = [name for name in numeric if name != "scale_pos_weight"]
+    names = [name for name in numeric if name != _CLASS_WEIGHT]
     if RATE in map(own_name, names) and xgboost_space.is_for_xgboost(names):
-        return boosted_belief(space, dict(zip(names, names, strict=True)), {})
+        return boosted_belief(space, {name: name for name in numeric}, {})
     return None
 
 
