@@ -29,6 +29,7 @@ MEMORY_ROWS = (1_000_000, 10_000_000)
 RUNS: dict[str, dict[str, Any]] = {
     "xgboost": {"budget": 10},
     "ebm": {"engine": "ebm", "budget": 1},
+    "ebm-wide": {"engine": "ebm", "budget": 1},
     "h2o": {"engine": "h2o", "budget": 1},
     "uplift": {"treatment": "arm", "budget": 5},
     "profit": {"metric": "profit@10%", "margin": "x2", "cost": 1, "budget": 3},
@@ -40,12 +41,18 @@ class Case:
     run: str
     rows: int
     explain: bool = False
+    width: int = 1
+
+    @property
+    def table(self) -> Path:
+        return table(self.rows, self.width)
 
 
 CASES = {
     "small": Case("xgboost", 10_000),
     "xgboost": Case("xgboost", 1_000_000),
     "ebm": Case("ebm", 1_000_000),
+    "ebm-190-columns": Case("ebm-wide", 100_000, width=10),
     "uplift": Case("uplift", 500_000),
     "profit": Case("profit", 500_000),
     "h2o": Case("h2o", 100_000),
@@ -54,26 +61,27 @@ CASES = {
 }
 
 
-def generated(rows: int, first: int) -> pd.DataFrame:
-    """Two codes, 14 numbers (half of them with gaps), 5 categories, an arm and a target."""
+def generated(rows: int, first: int, width: int) -> pd.DataFrame:
+    """Two codes, an arm and a target; and `width` times 14 numbers (half of them with gaps) and 5 categories."""
     rng = np.random.default_rng(first)
     codes = pd.Series(np.arange(first, first + rows)).astype("str")
-    frame = pd.DataFrame({"customer": codes.str.zfill(9), "phone": "0600" + codes.str.zfill(9)})
-    for n in range(14):
+    columns = {"customer": codes.str.zfill(9), "phone": "0600" + codes.str.zfill(9)}
+    for n in range(14 * width):
         gaps = np.where(rng.random(rows) < 0.03, np.nan, 0)
-        frame[f"x{n}"] = rng.normal(size=rows).round(3) + gaps if n % 2 else rng.poisson(3 + n, rows)
-    for n, levels in enumerate((3, 5, 12, 20, 50)):
-        frame[f"k{n}"] = pd.array([f"level {n}" for n in range(levels)], "str").take(rng.integers(0, levels, rows))
-    frame["arm"], (x1, x3, x5) = rng.integers(0, 2, rows), (frame[f"x{n}"].fillna(0) for n in (1, 3, 5))
+        columns[f"x{n}"] = rng.normal(size=rows).round(3) + gaps if n % 2 else rng.poisson(3 + n, rows)
+    for n, levels in enumerate((3, 5, 12, 20, 50) * width):
+        columns[f"k{n}"] = pd.array([f"level {n}" for n in range(levels)], "str").take(rng.integers(0, levels, rows))
+    frame = pd.DataFrame(columns | {"arm": rng.integers(0, 2, rows)})
+    x1, x3, x5 = (frame[f"x{n}"].fillna(0) for n in (1, 3, 5))
     logit = frame["x0"] / 2 - 2 - x1.abs() + x3 * x5 + (frame["k1"] == "level 2") + frame["arm"] * np.sin(2 * x5)
     return frame.assign(bought=(rng.logistic(size=rows) < logit).astype(int))
 
 
-def table(rows: int) -> Path:
-    if not (path := FOLDER / f"{rows}.csv").exists():
+def table(rows: int, width: int) -> Path:
+    if not (path := FOLDER / f"{rows}x{width}.csv").exists():
         with (draft := path.with_suffix(".tmp")).open("wb") as file:
             for start in range(0, rows, CHUNK):
-                chunk = pa.Table.from_pandas(generated(min(CHUNK, rows - start), TRAINING_ROWS + start))
+                chunk = pa.Table.from_pandas(generated(min(CHUNK, rows - start), TRAINING_ROWS + start, width))
                 csv.write_csv(chunk, file, csv.WriteOptions(include_header=not start, quoting_style="none"))
         draft.replace(path)
     return path
@@ -120,7 +128,7 @@ def prepare(names: list[str]) -> None:
     for name in names:
         case = CASES.get(name, Case("ebm", 0))
         for rows in (case.rows, 100) if name in CASES else MEMORY_ROWS:
-            table(rows)
+            table(rows, case.width)
         terms = {
             "target": "bought",
             "no_judge": True,
@@ -130,25 +138,25 @@ def prepare(names: list[str]) -> None:
         }
         with contextlib.chdir(FOLDER):
             if not Path(case.run, "record.json").exists():
-                tunecourt.tune(generated(TRAINING_ROWS, 0), entity=CARRIED[0], out=case.run, **terms)
+                tunecourt.tune(generated(TRAINING_ROWS, 0, case.width), entity=CARRIED[0], out=case.run, **terms)
         peer = peer_of(tunecourt.load(FOLDER / case.run, trust_model=True), case.explain)
         (FOLDER / f"{name}.pickle").write_bytes(pickle.dumps(peer))
 
 
 def command(case: Case) -> dict[str, Any]:
     flags = ["--carry", CARRIED[1], "--top", "10%", "--trust-model", *["--explain"] * case.explain]
-    return process("tunecourt", ["rank", case.run, table(case.rows), *flags, "--out", "ranked.csv"], FOLDER)
+    return process("tunecourt", ["rank", case.run, case.table, *flags, "--out", "ranked.csv"], FOLDER)
 
 
 def cold(name: str) -> list[dict[str, Any]]:
-    peers = (["benchmarks.rank_peer", [f"{name}.pickle", table(CASES[name].rows), each], FOLDER] for each in LIBRARIES)
+    peers = (["benchmarks.rank_peer", [f"{name}.pickle", CASES[name].table, each], FOLDER] for each in LIBRARIES)
     return [command(CASES[name]), *(process(*peer) for peer in peers)]
 
 
-def timed(call: Callable[[Path], Any], rows: int) -> dict[str, Any]:
-    call(table(100))
+def timed(call: Callable[[Path], Any], case: Case) -> dict[str, Any]:
+    call(table(100, case.width))
     began, began_cpu = time.perf_counter(), time.process_time()
-    output = call(table(rows))
+    output = call(case.table)
     return {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - began_cpu, "output": output}
 
 
@@ -159,8 +167,8 @@ def warm(name: str) -> list[dict[str, Any]]:
     calls += [lambda path, library=library: predictions(peer, str(path), library) for library in LIBRARIES]
     with run.running():
         if case.run == "h2o":  # or the first to be timed would pay for warming Java up
-            calls[0](table(case.rows))
-        ours, *theirs = timings = [timed(call, case.rows) for call in calls]
+            calls[0](case.table)
+        ours, *theirs = timings = [timed(call, case) for call in calls]
     for each in theirs if case.run != "uplift" else ():
         np.testing.assert_allclose(np.mean(each["output"], axis=0), ours["output"]["probability"], atol=1e-6)
     return timings

@@ -1,5 +1,7 @@
 """Each row's main reasons for its score."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +17,7 @@ _LONGEST_VALUE, _DIGITS = 40, 3
 
 def pulls(ranker: Ranker, features: np.ndarray) -> np.ndarray:
     """Rows x source columns: what each adds to the prediction against a typical row; in log-odds for a probability."""
-    by_feature = sum(model.contributions(features) for model in ranker.models) / len(ranker.models)
+    by_feature = reduce(np.add, (model.contributions(features) for model in ranker.models)) / len(ranker.models)
     starts = np.cumsum([0, *(len(column.features) for column in ranker.recipe.inputs.columns)])[:-1]
     return by_feature if len(starts) == features.shape[1] else np.add.reduceat(by_feature, starts, axis=1)
 
