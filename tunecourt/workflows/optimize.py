@@ -103,7 +103,8 @@ def optimize(
     folder = None if out is None else SearchFolder.at(out)
     with placed(contract, storage, dask) as placing, folder.locked() if folder else nullcontext():
         stored, notes = folder and folder.terms(), list[str]()
-        width = contract.parallel or (stored.parallel if stored else placing.parallel(contract, progress) or 1)
+        # A call is a single job, so a second in the queue keeps a thread busy while a slow trial holds up the rest.
+        width = contract.parallel or (stored.parallel if stored else placing.parallel(contract, progress, 2) or 1)
         terms, contract = terms.model_copy(update={"parallel": width}), contract.model_copy(update={"parallel": width})
         if stored and (differences := terms.differences(stored)):
             raise InputError(

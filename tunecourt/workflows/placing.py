@@ -36,13 +36,13 @@ class Placing:
     database: Database | None = None
     cluster: "Cluster | None" = None
 
-    def parallel(self, contract: Contract, progress: Progress) -> int | None:
-        """The contract's, or on a cluster a trial for each of its threads."""
+    def parallel(self, contract: Contract, progress: Progress, for_a_thread: int = 1) -> int | None:
+        """The contract's, or on a cluster this many trials for each of its threads."""
         if contract.parallel or self.cluster is None:
             return contract.parallel
         if not (threads := self.cluster.threads):
             progress.note("The Dask cluster has no worker yet. The trials wait for one.")
-        width = max(1, min(threads, contract.budget // _LEAST_ROUNDS))
+        width = max(1, min(for_a_thread * threads, contract.budget // _LEAST_ROUNDS))
         progress.note(f"{wording.count(width, 'trial')} will run at once; --parallel sets that.")
         return width
 
