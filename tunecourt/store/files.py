@@ -10,7 +10,6 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tunecourt.core.errors import InputError
-from tunecourt.core.text import digest as digest
 
 
 @contextmanager
