@@ -1,6 +1,6 @@
 """The Sampler beside Optuna's TPE and GP, inside Optuna: `python -m benchmarks.sampler [PART] [SEEDS]`.
 
-The parts are `functions`, `long`, `front` and `xgboost`. Times are CPU seconds, on one thread.
+The parts are `functions`, `long`, `front` and `xgboost`. Together they take about four minutes, on one thread.
 """
 
 import math

@@ -1,7 +1,8 @@
 """SearchCV beside RandomizedSearchCV and Optuna's TPE: `python -m benchmarks.searchcv [diabetes|tables] [SEEDS]`.
 
 Every arm gets the same estimator, space and folds, and one thread. Times are CPU seconds, the final fit included.
-No constant or choice of the integration was made on these tables.
+No constant or choice of the integration was made on these tables. `diabetes` takes about a minute, and `tables`
+about five minutes a seed.
 """
 
 import subprocess

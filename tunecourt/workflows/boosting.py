@@ -21,10 +21,10 @@ RATE, TREES = "learning_rate", "n_estimators"
 _COLUMNS, _CLASS_WEIGHT = "colsample_bynode", "scale_pos_weight"
 _UNLIMITED_AT_ZERO = ("max_depth", "max_leaves")
 
-_TRAVEL = (0.27, 0.79)
+_TRAVEL = (0.28, 0.79)
 """The log of the best rate times trees: a constant, and the weight of the log of the probe's rounds."""
-_TRAVEL_BY_AXIS = (0.2, -1.21, 0.08, 0.06, -0.26, 0.5, 0.0, 0.0)
-_DOUBT = {True: 0.44, False: 1.0}
+_TRAVEL_BY_AXIS = (0.2, -1.2, 0.08, 0.06, -0.26, 0.5, 0.0, 0.0)
+_DOUBT = {True: 0.44, False: 0.92}
 """How far a table's best travel strays from that, with a probe and without."""
 _TYPICAL_LOG_ROUNDS = 3.1
 _LOSS_OF_TOO_FEW = 3.0
