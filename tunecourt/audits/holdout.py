@@ -10,6 +10,7 @@ from tunecourt.audits.decision import level_of
 from tunecourt.audits.dependence import LEAST_PERIODS, Dependence
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
+from tunecourt.core.text import digest
 from tunecourt.data.division import stamp
 from tunecourt.data.fingerprint import row_keys
 
@@ -27,6 +28,13 @@ class Rows:
     own_table: bool
     """Whether they came in a table apart from the development rows."""
 
+    def digest(self) -> bytes:
+        """Of all that a verdict rests on, however the file spelt it."""
+        own = self.outcomes
+        groups = (pd.factorize(labels)[0] for labels in own.groups.values())
+        roles = (own.target, own.weight, own.treatment, own.margin, own.cost, own.entity, own.time, *groups)
+        return digest(row_keys(self.features, *self.rule.T, *roles).tobytes()).encode()
+
 
 @dataclass(frozen=True)
 class SealedHoldout:
@@ -36,8 +44,8 @@ class SealedHoldout:
     marks: dict[str, np.ndarray]
     """By which the ledger knows these rows again."""
 
-    def open(self, count_look: Callable[[dict[str, np.ndarray], np.ndarray | None], int]) -> tuple[Rows, int]:
-        look = count_look(self.marks, self._rows.outcomes.time)
+    def open(self, count_look: Callable[[dict[str, np.ndarray], Rows], int]) -> tuple[Rows, int]:
+        look = count_look(self.marks, self._rows)
         return self._rows, look
 
 

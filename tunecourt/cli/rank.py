@@ -1,5 +1,6 @@
 """`tunecourt rank`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from tunecourt.core.text import some
 
 if TYPE_CHECKING:
     from tunecourt.workflows.ranking import Written
+    from tunecourt.workflows.run import Run
 
 
 def rank(
@@ -41,12 +43,18 @@ def rank(
     lines = [
         f"Ranked {written.rows:,} row{'s' * (written.rows != 1)} with {model}{verdict} into {out}.",
         *_notes(written),
+        *([] if carry or loaded.contract.entity else [_order(loaded)]),
     ]
     result = {"format": loaded.record.format, "rows": written.rows, "out": str(out), "model": model}
     print_result(as_json, result | {"unseen": written.unseen}, lambda terminal: map(terminal.plain, lines))
 
 
 with_terms(rank, READING_TERMS)
+
+
+def _order(run: "Run") -> str:
+    keys = [item.column for item in run.record.plan.excluded if item.reason == "identifier"]
+    return f"The rows are in the table's order. To name them, add --carry {shlex.quote(keys[0]) if keys else 'COL'}."
 
 
 def _notes(written: "Written") -> list[str]:

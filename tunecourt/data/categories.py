@@ -7,18 +7,26 @@ import pyarrow.compute as pc
 
 from tunecourt.core.schema import Column
 from tunecourt.data.cells import NA, Cells, cells_of
+from tunecourt.data.conventions import decimal_hint
 from tunecourt.data.numerals import Numerals
 from tunecourt.data.patterns import contains, matches
-from tunecourt.data.spellings import are_answers, in_one_case, truth_of
+from tunecourt.data.spellings import are_answers, case_matters, in_one_case, truth_of
 
 _MOST_REMEMBERED = 20_000
 
 
-def levels_of(series: pd.Series, labels: Cells) -> Cells:
+def ungrouped(cells: Cells, series: pd.Series) -> Cells:
+    """In a file with decimal commas, the label 1.000 is 1000, and not 1."""
+    if decimal_hint(series) != "," or not (grouped := matches(cells.texts, r"-?[1-9]\d{0,2}(\.\d{3})+")).any():
+        return cells
+    return cells.respelt(cells.texts.mask(grouped, cells.texts.str.replace(".", "")))
+
+
+def levels_of(series: pd.Series, labels: Cells, as_spelt: bool = False) -> Cells:
     """From a series' labels. Among names NA is one, and "OSLO" is spelt as most rows spell it."""
     if (labels.codes < 0).any() and _may_name_na(labels.texts):
         labels = cells_of(series, keep_na=True).labelled()
-    if (folded := in_one_case(labels.texts)).is_unique:
+    if as_spelt or (folded := in_one_case(labels.texts)).is_unique or case_matters(labels.texts):
         return labels
     by_use = _by_use(labels)
     return labels.respelt(labels.texts[by_use].groupby(folded[by_use]).transform("first").sort_index())
@@ -57,7 +65,9 @@ class Coder:
                 distinct = pc.unique(texts)
                 new = distinct.filter(pc.invert(pc.is_in(distinct, self._texts)))
                 self._texts = pa.concat_arrays([self._texts, new])
-                self._codes = np.append(self._codes, self._work_out(pd.Series(new, dtype="str", name=series.name)))
+                fresh = pd.Series(new, dtype="str", name=series.name)
+                fresh.attrs = series.attrs
+                self._codes = np.append(self._codes, self._work_out(fresh))
                 places = pc.index_in(texts, self._texts)
             codes = self._codes[np.asarray(places)]
         else:
@@ -68,7 +78,8 @@ class Coder:
 
     def _work_out(self, series: pd.Series) -> np.ndarray:
         """With -1 for an unseen label."""
-        labels = cells_of(series, keep_na=NA in self._column.categories).labelled()
+        cells = cells_of(series, keep_na=NA in self._column.categories)
+        labels = (ungrouped(cells, series) if self._column.any_case else cells).labelled()  # else, as it was trained
         if self._column.kind == "boolean":
             return labels.spread(truth_of(labels.texts).fillna(-1).to_numpy())
         return labels.spread(_positions(labels, self._column))

@@ -66,7 +66,10 @@ class Cells:
 
 def take(frame: pd.DataFrame, name: str, rows: np.ndarray | None) -> pd.Series:
     series = frame[name]
-    return series if rows is None else pd.Series(series.array.take(rows), name=name, dtype=series.dtype, copy=False)
+    if rows is not None:
+        series = pd.Series(series.array.take(rows), name=name, dtype=series.dtype, copy=False)
+        series.attrs = frame.attrs
+    return series
 
 
 def cells_of(series: pd.Series, keep_na: bool = False) -> Cells:

@@ -10,7 +10,7 @@ import pandas as pd
 from tunecourt.core.errors import InputError
 from tunecourt.core.limits import MOST_LEVELS, check_limit
 from tunecourt.core.schema import Column, DatePart, DecimalMark, LeftOut, Schema
-from tunecourt.data.categories import Coder, category_of, levels_of
+from tunecourt.data.categories import Coder, category_of, levels_of, ungrouped
 from tunecourt.data.cells import Cells, cells_of, take
 from tunecourt.data.conventions import Conventions
 from tunecourt.data.dates import COMPACT_RANGE, NO_TIME, Dates, stored_dates
@@ -149,10 +149,10 @@ def _infer(series: pd.Series, conventions: Conventions, categorical: bool, keep:
     cells = cells_of(series)
     if not categorical and len(cells.texts) and (column := _infer_typed(cells, conventions, keep)):
         return column
-    labels = cells.labelled()
+    labels = ungrouped(cells, series).labelled()
     if not keep and (reason := unique_text(labels)):
         return LeftOut(column=name, reason=reason)
-    labels = levels_of(series, labels)
+    labels = levels_of(series, labels, as_spelt=categorical)
     if not keep and len(labels.texts) > MOST_LEVELS:
         return LeftOut(column=name, reason=f"over the limit of {MOST_LEVELS:,} levels")
     check_limit(f"Column {name!r}", len(labels.texts), "levels", MOST_LEVELS, "Merge some, or leave it out.")

@@ -1,13 +1,14 @@
 """A column that has a role (target, entity, time...) as labels, numbers or times, whatever it was stored as."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tunecourt.core.errors import InputError, suggest
-from tunecourt.data.categories import levels_of
+from tunecourt.data.categories import levels_of, ungrouped
 from tunecourt.data.cells import MOMENT, Cells, cells_of
 from tunecourt.data.conventions import decimal_hint, stated_order
 from tunecourt.data.dates import MONTHS, NO_TIME, Dates, stored_dates
@@ -30,7 +31,7 @@ def unreadable(cells: Cells, bad: np.ndarray, wanted: str) -> InputError:
     value = cells.texts[bad].iloc[0]
     return InputError(
         f"Column {cells.name!r} has {value!r}, which is not {wanted}. "
-        f"Correct it, or if it stands for no value, pass --missing '{cells.name}={value}'."
+        f"Correct it. If it means no value, empty the cell, or tune or audit with --missing '{cells.name}={value}'."
     )
 
 
@@ -49,7 +50,7 @@ def label_cells(series: pd.Series) -> Cells:
     cells = cells_of(series)
     if decimal_hint(series) == "," and contains(cells.texts, r"\d,|,\d").any() and is_numeric(series):
         cells = cells_of(pd.Series(to_numbers(series)))
-    return cells.labelled()
+    return ungrouped(cells, series).labelled()
 
 
 def _as_series(cells: Cells, like: pd.Series) -> pd.Series:
@@ -147,6 +148,10 @@ def _holds(series: pd.Series, wanted: Cells) -> np.ndarray:
     exact = np.abs(numbers) < 1e15
     if series.dtype in ("float64", "int64") and not (np.abs(numbers) >= 1e15).any():
         return np.isin(series.to_numpy(), numbers[exact])
-    cells = cells_of(series, keep_na=True).labelled()
-    found = cells.texts.isin(wanted.texts).to_numpy() | np.isin(Numerals(cells).values("."), numbers[exact])
-    return cells.spread(found, False)
+    cells = cells_of(series, keep_na=True)
+    labels, numerals, mark = ungrouped(cells, series).labelled(), Numerals(cells), decimal_hint(series) or "."
+    with suppress(InputError):  # a column that is in doubt is refused when it is read
+        mark = numerals.decimal(decimal_hint(series))
+    by_label = labels.spread(labels.texts.isin(wanted.texts).to_numpy(), False)
+    as_written = cells.texts.isin(wanted.texts).to_numpy() | np.isin(numerals.values(mark), numbers[exact])
+    return by_label | cells.spread(as_written, False)

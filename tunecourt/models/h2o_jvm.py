@@ -15,7 +15,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import IO
 
-from tunecourt.core.errors import InputError
+from tunecourt.core.errors import InputError, missing_extra
 from tunecourt.models.threads import cores
 
 _HOST = "127.0.0.1"
@@ -27,7 +27,7 @@ def installed_version() -> str:
     try:
         return metadata.version("h2o")
     except metadata.PackageNotFoundError:
-        raise InputError("H2O is not installed. Run: pip install 'tunecourt[h2o]'") from None
+        raise missing_extra("H2O", "h2o") from None
 
 
 def _jar() -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from optuna.samplers import BaseSampler, GPSampler, TPESampler
 
-from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.errors import InputError, missing_extra, suggest
 from tunecourt.core.text import digest
 from tunecourt.optimizer.bayes import Bayes
 from tunecourt.optimizer.borrowed import OptunaSampler
@@ -26,7 +26,7 @@ def _smac(setting: Setting) -> Strategy:
     try:
         from tunecourt.optimizer.smac import Smac
     except ImportError as error:
-        raise InputError(f"--strategy smac needs SMAC ({error}). Install it with: pip install smac") from None
+        raise missing_extra(f"--strategy smac ({error})", "smac") from None
     return Smac(setting, "smac")
 
 

@@ -27,6 +27,7 @@ from tunecourt.report.ties import ties_answer, ties_of_arms
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 _MOST_ROWS, _MOST_FINDINGS = 6, 4
+_UNTIMED = " Time was not tested: see --time."
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -84,7 +85,7 @@ def _facts(subject: Subject) -> list[tuple[str, str]]:
             ("Best K", best_answer(verdict)),
             ("May claim", claims_answer(verdict) if verdict.claims else ""),
             ("Groups", served_answer(subject, verdict)[0]),
-            ("Holdout", wording.look(verdict.look, verdict.level)),
+            ("Holdout", wording.look(verdict.look, verdict.level) + _UNTIMED * (subject.contract.time is None)),
             ("Tuning", verdict.tuning or ""),
         ]
     facts.append(("Rests on", wording.rests_on(subject.importance)))

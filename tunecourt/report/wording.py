@@ -128,7 +128,7 @@ def by_reason(excluded: Iterable[LeftOut]) -> dict[str, list[str]]:
 
 
 def left_out_of(excluded: Iterable[LeftOut], most: int | None = None) -> str:
-    return "; ".join(f"{some(names, most)} ({reason})" for reason, names in by_reason(excluded).items())
+    return "; ".join(f"{some(dict.fromkeys(names), most)} ({reason})" for reason, names in by_reason(excluded).items())
 
 
 def left_out(plan: Plan, most: int | None = None) -> str:

@@ -24,13 +24,17 @@ Marks = Mapping[str, np.ndarray]
 """By column, a short hash for each row."""
 
 
-def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".tunecourt")) -> int:
+def count_look(
+    target: str, subject: bytes, marks: Marks, as_read: bytes = b"", folder: Path = Path(".tunecourt")
+) -> int:
     """Record a look, and return its number among the looks at this target on overlapping rows.
 
     `subject` is all that could be shopped for: models, metric, baseline and thresholds. Repeating a look is free.
+    `as_read` is a digest of the rows as the judge has them, by which a repeat is known in a file saved another way.
     """
     whole = np.sort(_row_keys(marks, marks))
     identity = digest(subject + target.encode() + whole.tobytes())
+    meaning = digest(subject + target.encode() + as_read) if as_read else identity
     # A table of scores and labels has no other column by which to know its rows.
     labels = digest(marks[target].tobytes()) if len(marks) < _FEW_COLUMNS else ""
     file = folder / "ledger.json"
@@ -38,12 +42,13 @@ def count_look(target: str, subject: bytes, marks: Marks, folder: Path = Path(".
         folder.mkdir(exist_ok=True)
         with FileLock(folder / ".lock"):
             looks = json.loads(file.read_bytes())["looks"] if file.exists() else []
-            if repeated := [look for look in looks if look["digest"] == identity]:
+            if repeated := [look for look in looks if look["digest"] == identity or look.get("read") == meaning]:
                 return int(repeated[0]["number"])
             number = 1 + sum(_is_of(look, target, labels, marks) for look in looks)
             rows = np.random.default_rng(0).permutation(len(whole))[:_SAMPLE_ROWS]
             sample = {name: values[rows].astype("<u2").tobytes().hex() for name, values in marks.items()}
-            looks.append({"digest": identity, "target": target, "number": number, "labels": labels, "rows": sample})
+            known_by = {"digest": identity, "read": meaning, "target": target, "labels": labels}
+            looks.append({**known_by, "number": number, "rows": sample})
             write_atomically(file, json.dumps({"format": FORMAT, "looks": looks}))
             write_atomically(folder / ".gitignore", "*\n")
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -30,9 +30,10 @@ def look_at(sealed: SealedHoldout, contract: Contract, baseline: str, models: It
     terms = contract.model_dump(mode="json", include=_TERMS_OF_A_LOOK)
     subject = bytes.fromhex(digest(b"".join([json.dumps([terms, baseline], sort_keys=True).encode(), *models])))
 
-    def count(marks: dict[str, np.ndarray], time: np.ndarray | None) -> int:
+    def count(marks: dict[str, np.ndarray], rows: Rows) -> int:
+        time = rows.outcomes.time
         dated = {} if time is None else {TIME: row_keys(np.empty((len(time), 0)), time).astype(np.uint16)}
-        return count_look(contract.target, subject, marks | dated)
+        return count_look(contract.target, subject, marks | dated, rows.digest())
 
     return sealed.open(count)
 
