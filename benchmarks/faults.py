@@ -90,5 +90,6 @@ def main(runs: int, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore it
     with tempfile.TemporaryDirectory() as scratch:
         main(int(sys.argv[1]) if sys.argv[1:] else 50, Path(scratch))

@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 import threading
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from tunecourt.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+# A shell ignores Ctrl-C in its background jobs, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

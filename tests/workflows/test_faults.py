@@ -65,7 +65,7 @@ def test_parallel_trials_that_are_killed_at_random_moments_resume_alike(customer
 
 
 def test_ctrl_c_waits_for_no_fit_and_a_second_command_is_turned_away():
-    """The one fit here would take hours."""
+    """The one fit here would take minutes."""
     generated(30_000).to_csv("table.csv", index=False)
     slow = {"learning_rate": 0.001, "max_depth": 12, "max_bin": 512}
     Path("space.toml").write_text("".join(f'[{k}]\ntype = "discrete"\nvalues = [{v}]\n' for k, v in slow.items()))
@@ -76,8 +76,8 @@ def test_ctrl_c_waits_for_no_fit_and_a_second_command_is_turned_away():
             time.sleep(0.05)
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
         said = process.stderr.read()
-        assert process.wait() == 130
     assert "Give the same command again to resume." in said
     assert "Traceback" not in said
     assert [t.state.name for t in optuna.load_study(study_name=None, storage="sqlite:///run/study.db").trials] in (
