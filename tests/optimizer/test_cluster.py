@@ -62,17 +62,19 @@ def test_each_worker_gets_the_objective_once(dask_cluster, tmp_path):
     assert len(arrivals) == 2
 
 
-def test_a_dead_worker_costs_no_trial_and_a_trial_that_kills_every_worker_costs_one(dask_cluster, tmp_path):
+@pytest.mark.parametrize("always", [False, True])
+def test_a_dead_worker_costs_no_trial_and_a_trial_that_kills_every_worker_costs_one(dask_cluster, tmp_path, always):
     def fatal(params):
         time.sleep(0.1)
-        if params["x"] == 4 or (params["x"] == 1 and not (tmp_path / "died").exists()):
-            (tmp_path / f"died{'' if params['x'] == 1 else '-too'}").touch()
+        if params["x"] == 4 and (always or not (tmp_path / "died").exists()):
+            (tmp_path / "died").touch()
             os.kill(os.getpid(), 9)
         return params["x"]
 
     found = tunecourt.optimize(fatal, LINE, budget=6, strategy="grid", parallel=6, dask=dask_cluster.scheduler_address)
     outcomes = {trial.params["x"]: trial.error or trial.value for trial in found.history}
-    assert outcomes == {0: 0, 1: 1, 2: 2, 3: 3, 4: "ChildProcessError: its process died with status -9", 5: 5}
+    crash = "ChildProcessError: its process died with status -9"
+    assert outcomes == {0: 0, 1: 1, 2: 2, 3: 3, 4: crash if always else 4, 5: 5}
     assert Path("died").exists()
     dask_cluster.wait_for_workers(2)
 
