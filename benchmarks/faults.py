@@ -66,7 +66,10 @@ def interrupted(flags: list[str], folder: Path, after: float) -> tuple[float, bo
         began = time.perf_counter()
         process.send_signal(signal.SIGINT)
         said = process.communicate()[1]
-    return time.perf_counter() - began, process.returncode == 130 and "again to resume" in said
+    return (
+        time.perf_counter() - began,
+        process.returncode == 130 and "again to resume" in said and "Traceback" not in said,
+    )
 
 
 def main(runs: int, folder: Path) -> None:

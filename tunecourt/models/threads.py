@@ -25,10 +25,9 @@ def side_by_side(work: Callable[[Job, int], Result], jobs: Sequence[Job], cells:
     The cores are shared `among` this many such calls at once.
     """
     share = math.ceil(cores() / among)
-    workers = min(len(jobs), share)
+    workers = max(1, min(len(jobs), share))
     threads = max(1, min(share // workers, cells // _CELLS_A_THREAD))
-    if workers == 1:
-        return [work(job, threads) for job in jobs]
+    # Never in the caller's thread, where XGBoost's callbacks could swallow Ctrl-C and make it a failed trial.
     pool = ThreadPoolExecutor(workers)
     try:
         results = list(pool.map(work, jobs, [threads] * len(jobs)))
