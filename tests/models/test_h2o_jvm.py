@@ -105,7 +105,7 @@ def on_arm(monkeypatch):
     ("obstruct", "terms", "said"),
     [
         (without_java, {}, "Install Java 17"),
-        (without_h2o, {}, r"pip install 'tunecourt\[h2o\]'"),
+        (without_h2o, {}, r'pip install "\.\[h2o\]"'),
         (on_arm, {}, "no XGBoost for .* on aarch64.*--engine xgboost"),
         (id, {"target": "spend", "metric": "pinball@0.9"}, "no quantile loss"),
         (id, {"engine": "xgboost", "h2o_url": "http://127.0.0.1:0"}, "needs --engine h2o"),
