@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext, suppress
-from threading import Condition, Lock
+from threading import Lock
 from typing import Any
 
 import distributed
@@ -18,7 +18,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.optimizer.children import Children, unpacked
 from tunecourt.optimizer.executors import Executor, Here
 
-_CONNECT_SECONDS, _HELD_SECONDS = 10, 10
+_CONNECT_SECONDS = 10
 _MOST_ATTEMPTS = 4
 
 
@@ -67,7 +67,6 @@ class _OnCluster:
     def __init__(self, client: distributed.Client, payload: bytes) -> None:
         self._client, self._name = client, f"tunecourt-{uuid.uuid4().hex}"
         self._futures: set[distributed.Future] = set()
-        self._room = Condition()
         try:
             client.register_plugin(_Sweeper(self._name, client.id), name=self._name)
             client.register_plugin(_Resident(payload), name=self._name)
@@ -87,34 +86,19 @@ class _OnCluster:
         raise ChildProcessError("every Dask worker that ran it died")
 
     def _attempt(self, jobs: Sequence[Any], how: tuple[float | None, bool], turn: int) -> tuple[list[Any], float]:
-        futures = []
+        client, futures = self._client, []
         try:
-            futures = [self._submit(job, how, turn) for job in jobs]
+            futures = [client.submit(_do, self._name, job, *how, pure=False, priority=-turn) for job in jobs]
+            self._futures.update(futures)
             done = [future.result() for future in futures]
         except Exception as error:
             # Only what a job itself raised may count against the trial.
             if isinstance(error, CancelledError) or not any(future.status == "error" for future in futures):
                 raise _lost() from None
             raise
+        finally:
+            self._futures.difference_update(futures)
         return [result for (result,), _ in done], max(seconds for _, seconds in done)
-
-    def _submit(self, job: Any, how: tuple[float | None, bool], turn: int) -> distributed.Future:
-        """Dask puts a job behind a busy worker at once, and takes a second to move it to one that falls idle.
-
-        So it waits here for a free thread, but not for long: a cluster that grows on demand must see the backlog.
-        """
-        threads = Cluster(self._client).threads
-        with self._room:
-            self._room.wait_for(lambda: len(self._futures) < max(threads, 1), _HELD_SECONDS)
-            future = self._client.submit(_do, self._name, job, *how, pure=False, priority=-turn)
-            self._futures.add(future)
-        future.add_done_callback(self._make_room)
-        return future
-
-    def _make_room(self, future: distributed.Future) -> None:
-        with self._room:
-            self._futures.discard(future)
-            self._room.notify()
 
     def close(self) -> None:
         if self._client.status == "running":
