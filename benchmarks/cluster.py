@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import optuna
 from distributed import LocalCluster
 from optuna.distributions import FloatDistribution, distribution_to_json
 
@@ -24,15 +25,20 @@ def on_cluster(flags: list[Any], workers: int, folder: Path) -> dict[str, Any]:
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster:
         command = ["tune", *flags, "--parallel", 2, "--dask", cluster.scheduler_address, "--json", "--quiet"]
-        spent = process("tunecourt", command, Path(tempfile.mkdtemp(dir=folder)))
-    return spent | json.loads(spent["output"])
+        spent = process("tunecourt", [*command, "--out", "run"], here := Path(tempfile.mkdtemp(dir=folder)))
+    trials = optuna.load_study(study_name=None, storage=f"sqlite:///{here}/run/study.db").trials
+    span = max(trial.datetime_complete for trial in trials) - trials[0].datetime_start
+    return spent | {"trials_seconds": span.total_seconds()} | json.loads(spent["output"])
 
 
 def speed_up(table: Table, folder: Path) -> tuple[Any, ...]:
     (rows := table.load()[: table.rows]).to_parquet(file := folder / "table.parquet")
     one, two = (on_cluster([file, "--target", table.target], workers, folder) for workers in (1, 2))
     assert [trial["params"] for trial in one["trials"]] == [trial["params"] for trial in two["trials"]]
-    times = (f"{one[key]:.1f} / {two[key]:.1f} = {one[key] / two[key]:.2f}" for key in ("search_seconds", "seconds"))
+    times = (
+        f"{one[key]:.1f} / {two[key]:.1f} = {one[key] / two[key]:.2f}"
+        for key in ("trials_seconds", "search_seconds", "seconds")
+    )
     return (f"{table.source}, {len(rows):,} rows", *times)
 
 
@@ -53,7 +59,7 @@ def optuna_round(sampler: str, folder: Path) -> tuple[float, float]:
 
 
 def main(folder: Path) -> None:
-    header = ("30 trials", "Search, s: one worker / two", "Whole command, s")
+    header = ("30 trials", "Trials, s: one worker / two", "With the final fit", "Whole command")
     print_table(header, [speed_up(table, folder) for table in TABLES])
 
     space = json.dumps({name: {"type": "float", "low": -1, "high": 2} for name in NAMES})
