@@ -26,7 +26,7 @@ def on_cluster(flags: list[Any], workers: int, folder: Path) -> dict[str, Any]:
     with LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster:
         command = ["tune", *flags, "--parallel", 2, "--dask", cluster.scheduler_address, "--json", "--quiet"]
         spent = process("tunecourt", [*command, "--out", "run"], here := Path(tempfile.mkdtemp(dir=folder)))
-    trials = optuna.load_study(study_name=None, storage=f"sqlite:///{here}/run/study.db").trials
+    trials = optuna.load_study(study_name="tunecourt", storage=f"sqlite:///{here}/run/study.db").trials
     span = max(trial.datetime_complete for trial in trials) - trials[0].datetime_start
     return spent | {"trials_seconds": span.total_seconds()} | json.loads(spent["output"])
 
