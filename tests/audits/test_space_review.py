@@ -60,7 +60,7 @@ def test_a_fault_is_found_and_mended(planted, code, status, said):
     assert finding(review, code).status == status
     assert said in finding(review, code).message
     better = SearchSpace.from_tables(tomllib.loads(review.text))
-    assert xgboost_space.checked(better) == review.better_space
+    assert xgboost_space.VOCABULARY.checked(better) == review.better_space
     assert not raised(tunecourt.review(space=better))
 
 

@@ -81,6 +81,7 @@ def test_the_demo_passes_and_says_that_its_data_is_generated(cli, case):
         ("table.csv --target churn --weight spend", "0 or more"),
         ("table.csv --target churn --time region", "not a date"),
         ("table.csv --target churn --time date --horizon 30", "with a unit"),
+        ("table.csv --target churn --time date --horizon 99999999999w", "over a thousand years"),
         ("table.csv --target churn --budget many", "--budget"),
         ("table.csv --target churn --strategy sobel", "'sobol'"),
         ("table.csv --target churn --space space.toml", "early stopping"),

@@ -160,5 +160,4 @@ def test_missing_codes():
     assert blanked.iloc[0].isna().tolist() == [True, True, True, False]
     assert blanked.iloc[1].tolist() == [2**62 + 1, "1,5", "x", 2]
     assert frame.notna().all(axis=None)
-    with pytest.raises(InputError, match="no column 'e'"):
-        blank_out(frame, {"e": ["1"]})
+    assert blank_out(frame, {"e": ["1"]}).equals(frame)

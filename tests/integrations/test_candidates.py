@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from tunecourt import InputError
 from tunecourt.integrations.candidates import Candidates
 from tunecourt.optimizer.cube import Cube
+from tunecourt.optimizer.designs import count_up_to
 
 
 def along(given, points=200):
@@ -91,10 +92,10 @@ def test_what_is_no_list_or_distribution_is_named(given):
 
 def test_whole_numbers_on_a_log_scale_are_all_counted():
     candidates = Candidates({"x": {"type": "int", "low": 1, "high": 40, "log": True}}, None)
-    assert (candidates.count(30), candidates.count(100)) == (30, 40)
+    assert (count_up_to(candidates.space, 30), count_up_to(candidates.space, 100)) == (30, 40)
 
 
 def test_a_list_of_one_value_adds_no_axis_so_candidates_may_be_spelt_out():
     candidates = Candidates([{"a": [index], "b": range(3, 4), "c": [None]} for index in range(500)], None)
-    assert (len(candidates.space.parameters), candidates.count(1000)) == (1, 500)
+    assert (len(candidates.space.parameters), count_up_to(candidates.space, 1000)) == (1, 500)
     assert candidates.settings(Cube(candidates.space).params(np.ones(1))) == {"a": 499, "b": 3, "c": None}

@@ -8,9 +8,8 @@ import optuna
 import pytest
 
 from tests.tables import timeless
-from tunecourt.core.space import SearchSpace
+from tunecourt.core.space import SearchSpace, identity
 from tunecourt.core.trial import Goal, Limit, Step
-from tunecourt.optimizer.cube import identity
 from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.strategies import STRATEGIES, make_strategy

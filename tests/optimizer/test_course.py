@@ -8,14 +8,14 @@ import pytest
 import tunecourt
 from tests.tables import timeless
 from tunecourt.core.advice import Advice, Revision, Ruling, Span
-from tunecourt.core.space import SearchSpace
+from tunecourt.core.space import SearchSpace, identity
 from tunecourt.core.trial import Goal, Step, Trial
 from tunecourt.models import xgboost_space
 from tunecourt.optimizer import driver, search
 from tunecourt.optimizer.acquisition import most_promising
 from tunecourt.optimizer.belief import Belief
 from tunecourt.optimizer.course import Course, checkpoints
-from tunecourt.optimizer.cube import Cube, identity
+from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.preference import Box
 from tunecourt.optimizer.regions import united
 from tunecourt.optimizer.strategies import STRATEGIES, make_strategy

@@ -160,7 +160,7 @@ def test_a_study_of_xgboost_gives_a_space_that_tune_takes():
 
     audited = audit_study(study_of(objective))
     assert finding(audited, "search-edge").columns == ("max_depth",)
-    space = xgboost_space.checked(read_space(audited.space_file))
+    space = xgboost_space.VOCABULARY.checked(read_space(audited.space_file))
     assert (space.names, space["max_depth"].high, space["learning_rate"].low) == (
         ["learning_rate", "max_depth"],
         20,

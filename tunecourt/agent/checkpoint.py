@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from tunecourt.agent.answers import Answer, Sentence, at_most, tidy
 from tunecourt.agent.client import Client, compact
 from tunecourt.agent.rulings import Bounds, Draft, Range, Rejected, described
-from tunecourt.core.advice import Revision, Situation, clipped, extent
+from tunecourt.core.advice import Revision, Situation, clipped
 from tunecourt.core.space import Parameter, SearchSpace
 from tunecourt.core.trial import Goal, Trial
 from tunecourt.prompts import prompt
@@ -101,7 +101,7 @@ def _cut(parameter: Parameter, item: Range, ranked: Sequence[Trial]) -> Paramete
 
     # A whole number or a listed value goes with its trial; of a range of floats, that one point may stay.
     step = 1.0 if parameter.type == "int" else 1e-9 * parameter.listed
-    low, high = extent(parameter)
+    low, high = parameter.ends
     low = max(below.values()) + step if shown_poor(below) else low
     high = min(above.values()) - step if shown_poor(above) else high
     return clipped(parameter, low, high) or parameter

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import FiniteFloat, ValidationError
 
 from tunecourt.agent.answers import Answer, Name, Sentence, tidy
-from tunecourt.core.advice import Ruling, Span, clipped, extent, stretched
+from tunecourt.core.advice import Ruling, Span, clipped, stretched
 from tunecourt.core.frozen import explain
 from tunecourt.core.space import Parameter, Params, SearchSpace
 
@@ -104,7 +104,7 @@ class Draft:
         """With all that the region had too. An added parameter keeps its default, which is what the region had."""
         if asked.name in self.region.names:
             current = self.region[asked.name]
-            return stretched(asked, current.values or extent(current))
+            return stretched(asked, current.values or current.ends)
         if asked.name not in self.bounds.defaults:
             raise Rejected("it is not in the region, and has no default to fall back on")
         return stretched(asked, [self.bounds.defaults[asked.name]])
@@ -119,7 +119,7 @@ class Draft:
         self._given.add((type(item), item.name))
         self.preferred.pop(item.name, None)
         verb = "is added as" if item.name not in before else "stays" if before[item.name] == parameter else "becomes"
-        outcome, (low, high) = f"the range {verb} {parameter.describe()}", extent(parameter)
+        outcome, (low, high) = f"the range {verb} {parameter.describe()}", parameter.ends
         if item.low <= low and high <= item.high:
             return outcome
         self.preferred[item.name] = span = Span(name=item.name, low=max(item.low, low), high=min(item.high, high))

@@ -11,8 +11,8 @@ from tunecourt.audits.dependence import LEAST_PERIODS, Dependence
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.text import digest
-from tunecourt.data.division import stamp
-from tunecourt.data.fingerprint import row_keys
+from tunecourt.data.division import span_of
+from tunecourt.data.fingerprint import repeated_share, row_keys
 
 _LEAST_CLUSTERS = _LEAST_MINORITY = 10
 _COPIED_SHARE = 0.05
@@ -73,14 +73,10 @@ def check_looks(look: int) -> Finding:
     return Finding(code="holdout-looks", status="suspect", message=message)
 
 
-def _span(time: np.ndarray) -> str:
-    return " to ".join(dict.fromkeys((stamp(time.min()), stamp(time.max()))))
-
-
 def _few_periods(time: np.ndarray) -> str:
     count = len(np.unique(time))
     periods = "that period" if count == 1 else f"those {count} periods"
-    return f"The judged rows date from {_span(time)}. Intervals cover {periods} only, not how another might differ."
+    return f"The judged rows date from {span_of(time)}. Intervals cover {periods} only, not how another might differ."
 
 
 def check_periods(dependence: Dependence) -> list[Finding]:
@@ -103,7 +99,7 @@ def scope(dependence: Dependence) -> str:
         return f"{drawn} They speak of rows like these, and not of a later time."
     if dependence.blocks is None:
         return f"{drawn} {_few_periods(outcomes.time)}"
-    return f"{drawn} They speak of periods like {_span(outcomes.time)}, and not of a future unlike them."
+    return f"{drawn} They speak of periods like {span_of(outcomes.time)}, and not of a future unlike them."
 
 
 def check_time(last_trained: np.ndarray | None, holdout: Outcomes) -> Finding:
@@ -124,8 +120,7 @@ def check_time(last_trained: np.ndarray | None, holdout: Outcomes) -> Finding:
 def _by_chance(features: np.ndarray, outcomes: Outcomes) -> float:
     """The share of rows that would repeat if the columns were unrelated."""
     rng = np.random.default_rng(0)
-    counts = np.unique(row_keys(rng.permuted(features, axis=0), outcomes.target, outcomes.time), return_counts=True)[1]
-    return float(counts[counts > 1].sum() / len(features))
+    return repeated_share(row_keys(rng.permuted(features, axis=0), outcomes.target, outcomes.time))
 
 
 def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) -> Finding:
@@ -138,15 +133,15 @@ def check_overlap(features: np.ndarray, development: Outcomes, holdout: Rows) ->
         return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
     known = row_keys(features, development.target, development.time)
     copied = float(pd.Index(row_keys(holdout.features, outcomes.target, outcomes.time)).isin(known).mean())
-    counts = np.unique(known, return_counts=True)[1]
-    repeated = float(counts[counts > 1].sum() / len(known))
-    if holdout.own_table and copied > repeated + _COPIED_SHARE + 2 / np.sqrt(len(outcomes)):
+    if holdout.own_table and copied > repeated_share(known) + _COPIED_SHARE + 2 / np.sqrt(len(outcomes)):
         message = f"{copied:.0%} of the holdout's rows are copies of development rows. Remove them from one table."
         return Finding(code="holdout-overlap", status="failed", message=message, blocks=True)
     if copied > _COPIED_SHARE:
         # With few distinct rows a repeat is one more draw of a common case; with precise columns it is a copy.
         precise = max(len(np.unique(column)) for column in features[:: max(1, len(known) // 5000)].T)
-        is_copy = precise > 0.5 * min(len(counts), 5000) and copied > max(0.25, 2 * _by_chance(features, development))
+        is_copy = precise > 0.5 * min(len(pd.unique(known)), 5000) and copied > max(
+            0.25, 2 * _by_chance(features, development)
+        )
         message = f"{copied:.0%} of the holdout's rows equal a development row. " + (
             "They look like copies: remove them, or keep them together with --entity."
             if is_copy

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tunecourt.audits.dependence import effective_count
-from tunecourt.audits.leakage.arms import LEAST_UNITS, Gap, arm_gaps, bar_for, compared_rows, units_of
+from tunecourt.audits.leakage.arms import LEAST_UNITS, Gap, arm_gaps, bar_for, compared_rows
 from tunecourt.audits.leakage.sheet import Column, Sheet, feature_columns
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
@@ -42,7 +42,7 @@ def check_randomisation(problem: Problem, screened: Sequence[Finding]) -> list[F
     rows = compared_rows(problem)
     outcomes = problem.outcomes.take(rows)
     assert outcomes.treatment is not None
-    unit = units_of(outcomes)
+    unit = outcomes.units
     if (fewer := min(len(np.unique(unit[outcomes.treatment == arm])) for arm in (0, 1))) < LEAST_UNITS // 2:
         message = f"The smaller arm has {fewer} independent units, too few to measure an effect. Give more of them."
         return [
@@ -77,7 +77,7 @@ def check_unused(sheet: Sheet) -> list[Finding]:
     if outcomes.treatment is None or not (unused := sheet.having("excluded", "bystander")):
         return []
     outcomes = outcomes.take(sheet.rows[rows])
-    if units_of(outcomes).max() + 1 < LEAST_UNITS:
+    if outcomes.units.max() + 1 < LEAST_UNITS:
         return [Finding(code=UNUSED, status="not-run", message="There are too few units to compare the arms.")]
     gaps = arm_gaps(outcomes, (replace(column, values=column.values[rows]) for column in unused))
     if not (names := _uneven(gaps, _CLEAR, _LEAST_GAP)):
@@ -146,7 +146,7 @@ def _balance(gaps: dict[str, list[Gap]], outcomes: Outcomes) -> Finding:
 def _overlap(outcomes: Outcomes, chance: np.ndarray) -> Finding:
     """Among the rows least likely to be in an arm, that arm must still have a fair part of its due."""
     assert outcomes.treatment is not None
-    band, weights, unit = bands(chance, _BANDS), outcomes.weights, units_of(outcomes)
+    band, weights, unit = bands(chance, _BANDS), outcomes.weights, outcomes.units
     treated = float(np.average(outcomes.treatment, weights=weights))
     if effective_count(np.bincount(unit, weights)) * min(treated, 1 - treated) < 2 * _LEAST_EXPECTED:
         message = "The smaller arm has too few units to show whether every kind of row is in both."

@@ -7,6 +7,7 @@ import numpy as np
 
 from tunecourt.core.amendment import Fault, Opinion
 from tunecourt.core.finding import Finding
+from tunecourt.core.space import identity
 from tunecourt.core.survey import LEAST_TRIALS, Survey
 from tunecourt.core.trial import Ending, Trial
 
@@ -29,7 +30,7 @@ def repeats(trials: Sequence[Trial]) -> list[list[Trial]]:
     """The groups of trials that share a configuration, the largest first."""
     groups: dict[Hashable, list[Trial]] = {}
     for trial in trials:
-        groups.setdefault(frozenset(trial.params.items()), []).append(trial)
+        groups.setdefault(identity(trial.params), []).append(trial)
     return sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
 
 

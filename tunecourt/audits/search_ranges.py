@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tunecourt.audits.space_kinds import ends, is_whole, limits
+from tunecourt.audits.space_kinds import is_whole, limits
 from tunecourt.core.amendment import Fault, Opinion, rounded
 from tunecourt.core.space import Parameter
 from tunecourt.core.survey import Landscape, Survey
@@ -42,7 +42,7 @@ def _presses(survey: Survey, landscape: Landscape, parameter: Parameter, side: i
 
 def _widened(parameter: Parameter, side: int, limit: float) -> dict[str, Any]:
     """The terms that add half as much again at this end, on the range's own scale, and stop at the limit."""
-    (low, high), whole = ends(parameter), is_whole(parameter)
+    (low, high), whole = parameter.ends, is_whole(parameter)
     end, outwards = (high, 1) if side else (low, -1)
 
     def tidy(number: float) -> float:
@@ -66,11 +66,11 @@ def _widened(parameter: Parameter, side: int, limit: float) -> dict[str, Any]:
 def check_edges(survey: Survey) -> Opinion:
     if survey.obstacle or not survey.landscape:
         return Opinion.not_run("search-edge", "Whether a range ends too soon", survey.obstacle or "no surrogate")
-    parents, faults = {name for parameter in survey.space.parameters for name in parameter.when}, []
+    parents, faults = survey.space.parents, []
     for parameter in map(survey.space.__getitem__, survey.landscape.profiles):
         if parameter.type == "categorical" or parameter.size < 3:
             continue
-        name, bounds = parameter.name, ends(parameter)
+        name, bounds = parameter.name, parameter.ends
         for side, (end, limit) in enumerate(zip(bounds, limits(parameter, survey.legal), strict=True)):
             room = (limit - end) * (1 if side else -1)
             slack = 0 if is_whole(parameter) or (parameter.log and not side) else _NEAR_A_LIMIT * np.ptp(bounds)
@@ -112,7 +112,7 @@ def check_idle(
     if landscape.explained < _LEAST_EXPLAINED:
         why = f"the surrogate predicts only {max(landscape.explained, 0):.0%} of the variation in the scores"
         return Opinion.not_run(code, subject, why)
-    parents, faults = {name for parameter in survey.space.parameters for name in parameter.when}, []
+    parents, faults = survey.space.parents, []
     for name in varied:
         tried = np.count_nonzero(~np.isnan(survey.positions[survey.scored, survey.space.names.index(name)]))
         idle = all(_is_idle(name, each) for each in (landscape, *other_objectives))

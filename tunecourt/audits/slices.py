@@ -14,7 +14,7 @@ from tunecourt.audits.dependence import Dependence
 from tunecourt.audits.evenness import LEAST_ROWS, Evenness, Order
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.verdict import Slice
-from tunecourt.data.division import stamp
+from tunecourt.data.division import span_of
 from tunecourt.metrics.concordance import bands, ratio
 from tunecourt.metrics.metric import Metric
 from tunecourt.metrics.top import selected_shares
@@ -67,7 +67,7 @@ def period_cuts(outcomes: Outcomes, count: int = PERIODS) -> list[Cut]:
         return []
     blocks = bands(outcomes.time, count)
     spans = (outcomes.time[blocks == block] for block in range(blocks.max() + 1))
-    return [Cut("period", [" to ".join(dict.fromkeys((stamp(t.min()), stamp(t.max())))) for t in spans], blocks)]
+    return [Cut("period", [*map(span_of, spans)], blocks)]
 
 
 def entity_cuts(outcomes: Outcomes, seen: np.ndarray | None) -> list[Cut]:

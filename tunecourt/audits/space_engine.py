@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from tunecourt.audits.space_kinds import ends
 from tunecourt.core.amendment import Amendment, Fault, Opinion, table_of
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import Parameter, SearchSpace, is_number
@@ -92,8 +91,8 @@ def _within(
         return table_of(parameter) | {"values": values} if values else table_of(usual)
     if legal.listed:
         return table_of(usual)
-    low = parameter.low if parameter.low >= least else ends(stand_ins[name])[0]
-    high = parameter.high if parameter.high <= most else ends(stand_ins[name])[1]
+    low = parameter.low if parameter.low >= least else stand_ins[name].ends[0]
+    high = parameter.high if parameter.high <= most else stand_ins[name].ends[1]
     kind = "int" if "int" in (legal.type, parameter.type) else "float"
     if kind == "int":
         low, high = math.ceil(low), math.floor(high)
@@ -108,7 +107,7 @@ def check_ranges(space: SearchSpace, rescaled: SearchSpace, engine: Vocabulary) 
         name, message = parameter.name, engine.illegality(parameter)
         least, most = engine.sensible.get(name, (engine.legal[name].low, engine.legal[name].high))
         if not message and name in engine.sensible:
-            low, high = ends(parameter)
+            low, high = parameter.ends
             beyond = [f"below {least:g}"] * (low < least) + [f"above {most:g}"] * (high > most)
             if beyond:
                 message = f"{name} is {parameter.describe()}, but trials {' or '.join(beyond)} are mostly wasted."

@@ -19,12 +19,6 @@ def _words(parameter: Parameter) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", f"_{parameter.name}_")).lower()
 
 
-def ends(parameter: Parameter) -> tuple[float, float]:
-    """Of a parameter that is not categorical."""
-    numbers = [float(value) for value in parameter.values] or [parameter.low, parameter.high]  # type: ignore[arg-type]
-    return min(numbers), max(numbers)
-
-
 def is_whole(parameter: Parameter) -> bool:
     return parameter.type == "int" or (parameter.listed and all(isinstance(v, int) for v in parameter.values))
 
@@ -38,7 +32,7 @@ def is_penalty(parameter: Parameter) -> bool:
 
 
 def is_share(parameter: Parameter) -> bool:
-    low, high = ends(parameter)
+    low, high = parameter.ends
     if is_whole(parameter) or low < 0 or high > 1:
         return False
     # A linear range such as 0.5 to 1 is a share under any name.
@@ -48,8 +42,8 @@ def is_share(parameter: Parameter) -> bool:
 def limits(parameter: Parameter, legal: SearchSpace | None) -> tuple[float, float]:
     """How far the range could go: the engine's bounds where they are known, else those that its kind implies."""
     if legal and parameter.name in legal.names and not legal[parameter.name].listed:
-        return ends(legal[parameter.name])
-    low = ends(parameter)[0]
+        return legal[parameter.name].ends
+    low = parameter.ends[0]
     least = -math.inf if low < 0 else 0.0
     if is_whole(parameter) and low >= 1:
         least = min(low, 2 if _AT_LEAST_TWO.search(_words(parameter)) else 1)

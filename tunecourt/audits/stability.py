@@ -10,7 +10,6 @@ from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Member
 from tunecourt.data.profile import sample_rows
-from tunecourt.metrics.concordance import dense_ranks
 from tunecourt.metrics.metric import Metric
 from tunecourt.metrics.top import selected_shares
 from tunecourt.models.engine import Model
@@ -31,7 +30,7 @@ def refits(problem: Problem, member: Member) -> list[Model]:
     outcomes = problem.outcomes
     rows = sample_rows(np.arange(len(outcomes)), _REFIT_ROWS)
     trees = max(1, round(member.trees * (len(rows) / len(outcomes)) ** 0.5))
-    units = np.arange(len(outcomes)) if outcomes.entity is None else dense_ranks(outcomes.entity)
+    units = outcomes.units
 
     def refit(number: int, threads: int) -> Model:
         factors = np.random.default_rng([member.seed, number]).standard_exponential(units.max() + 1)

@@ -12,7 +12,7 @@ from tunecourt.audits.lookalikes import Probes
 from tunecourt.core.finding import Finding
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.training import Census
-from tunecourt.data.fingerprint import row_keys
+from tunecourt.data.fingerprint import repeated_share, row_keys
 from tunecourt.models.problem import Problem
 
 _CENSUS_FILE, _HASHES_FILE = "training.json", "training.npz"
@@ -57,8 +57,7 @@ class Training:
 
     @property
     def _is_coarse(self) -> bool:
-        counts = np.unique(self.keys, return_counts=True)[1]
-        return bool(counts[counts > 1].sum() > _CHANCE_REPEATS * len(self.keys))
+        return repeated_share(self.keys) > _CHANCE_REPEATS
 
     def recognise(self, features: np.ndarray, outcomes: Outcomes) -> np.ndarray:
         """For each of these rows, whether the model was trained on it."""

@@ -8,13 +8,23 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
-from tunecourt.cli.options import NOT_A_PASS, AsJson, Check, Out, ShowPrompts, TrustModel, print_prompts, print_result
+from tunecourt.cli.options import (
+    NOT_A_PASS,
+    AsJson,
+    Check,
+    Out,
+    ShowPrompts,
+    TrustModel,
+    in_panel,
+    print_prompts,
+    print_result,
+)
 from tunecourt.core.contract import AUDIT_TERMS, COMMENTARY_TERMS
 from tunecourt.core.errors import InputError
 
 
 def _subject(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="What to audit", show_default=False)
+    return in_panel("What to audit", metavar=metavar, help=help)
 
 
 def _audit(

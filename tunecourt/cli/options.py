@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +12,11 @@ import typer
 BAD_INPUT, NOT_A_PASS = 2, 3
 
 
-def running(*flags: str, help: str, **settings: Any) -> Any:
-    return typer.Option(*flags, help=help, rich_help_panel="Running", show_default=False, **settings)
+def in_panel(panel: str, *flags: str, help: str, **settings: Any) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel=panel, show_default=False, **settings)
+
+
+running = partial(in_panel, "Running")
 
 
 Source = Annotated[Path, typer.Argument(metavar="DATA|CONTRACT", help="A table (CSV, Excel, Parquet) or a .toml.")]

@@ -12,12 +12,11 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
+from tunecourt.cli.interrupt import INTERRUPTED
 from tunecourt.cli.options import AsJson, Source, running
 
 if TYPE_CHECKING:
     from tunecourt.workflows.plan.conversation import Conversation
-
-_INTERRUPTED = 130
 
 
 class _Screen:
@@ -117,7 +116,7 @@ def plan(
     except KeyboardInterrupt:
         screen.tell("")
         screen.tell("Stopped. The same command resumes from here.")
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(INTERRUPTED) from None
     finally:
         if conversation and conversation.usage:
             screen.tell(f"LLM use, {conversation.usage} The log is in {conversation.result['chat']}.", "dim")

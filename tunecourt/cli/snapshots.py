@@ -8,7 +8,7 @@ import typer
 
 import tunecourt
 from tunecourt.cli.flags import given, with_terms
-from tunecourt.cli.options import AsJson, print_result, running
+from tunecourt.cli.options import AsJson, in_panel, print_result, running
 from tunecourt.core.contract import READING_TERMS
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _option(panel: str, metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+    return in_panel(panel, metavar=metavar, help=help)
 
 
 def snapshots(

@@ -8,6 +8,7 @@ import typer
 
 from tunecourt.cli.flags import given, with_terms
 from tunecourt.cli.options import Storage
+from tunecourt.core.contract import named_values
 from tunecourt.core.errors import InputError
 
 app = typer.Typer(
@@ -28,9 +29,10 @@ _Always = Annotated[bool, typer.Option("--json", hidden=True)]
 
 
 def _pairs(texts: list[str] | None, flag: str) -> dict[str, str]:
-    if bad := [text for text in texts or () if "=" not in text]:
-        raise InputError(f"{flag}: write {bad[0]!r} as NAME=NUMBER.")
-    return {name.strip(): number for name, _, number in (text.partition("=") for text in texts or ())}
+    try:
+        return dict(named_values(texts or ()))
+    except ValueError as error:
+        raise InputError(f"{flag}: {error}.") from None
 
 
 def _create(

@@ -120,9 +120,3 @@ def clipped(parameter: Parameter, low: float, high: float) -> Parameter | None:
         return parameter.model_copy(update={"values": values}) if values else None
     low, high = float(max(low, parameter.low)), float(min(high, parameter.high))
     return parameter.model_copy(update={"low": low, "high": high}) if low <= high else None
-
-
-def extent(parameter: Parameter) -> tuple[Any, Any]:
-    """An ordered parameter's least and largest value."""
-    values: tuple[Any, ...] = parameter.values or (parameter.low, parameter.high)
-    return min(values), max(values)

@@ -56,7 +56,7 @@ class Opinion:
 
 def table_of(parameter: Parameter) -> dict[str, Any]:
     """Without its condition."""
-    return SearchSpace(parameters=(parameter.model_copy(update={"when": {}}),)).to_tables()[parameter.name]
+    return SearchSpace(parameters=(parameter.unconditional,)).to_tables()[parameter.name]
 
 
 def amended(parameters: Iterable[Parameter], amendments: Iterable[Amendment]) -> tuple[Parameter, ...]:

@@ -1,10 +1,10 @@
 """What an LLM is told about a table by its owner, and what consulting it cost."""
 
-import hashlib
 from typing import Any
 
 from tunecourt.core.contract import Contract
 from tunecourt.core.frozen import Frozen
+from tunecourt.core.text import digest
 
 
 class Dictionary(Frozen):
@@ -14,7 +14,7 @@ class Dictionary(Frozen):
     notes: str = ""
 
     def digest(self) -> str | None:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16] if self.columns or self.notes else None
+        return digest(self.model_dump_json())[:16] if self.columns or self.notes else None
 
 
 class Usage(Frozen):

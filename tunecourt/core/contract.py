@@ -3,7 +3,6 @@
 Flags, keyword arguments and `contract.toml` are three spellings of this one type.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -13,16 +12,18 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.errors import InputError
 from tunecourt.core.frozen import Frozen, explain
 from tunecourt.core.limits import MOST_TRIALS, check_limit
 from tunecourt.core.schema import DateOrder, DecimalName, Encoding, Reading, Separator, Sheet
 from tunecourt.core.space import SearchSpace
+from tunecourt.core.text import digest
 from tunecourt.core.trial import Acquisition
 
 Measure = Literal["size", "features", "latency"]
 READING_TERMS = tuple(Reading.model_fields)
 LLM_TERMS = ("llm", "llm_url", "llm_calls", "llm_tokens", "llm_timeout")
+PATH_TERMS = ("data", "holdout", "space", "warm_start", "narrow", "describe", "advice")
 LOOSE_TERMS = ("data", "holdout", "describe", "advice", "h2o_url", "trial_timeout", *LLM_TERMS[1:])
 """Those that may change when a run is resumed."""
 _DURATION = re.compile(r"(\d*\.?\d+)\s*([smhdw]?)")
@@ -38,7 +39,7 @@ def _listed(value: Any) -> Any:
     return value if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
 
 
-def _pairs(value: Any) -> list[tuple[str, Any]]:
+def named_values(value: Any) -> list[tuple[str, Any]]:
     """A mapping's items, or those of `NAME=VALUE` texts."""
     if isinstance(value, Mapping):
         return list(value.items())
@@ -49,23 +50,26 @@ def _pairs(value: Any) -> list[tuple[str, Any]]:
 
 def _codes_by_column(value: Any) -> dict[str, list[str]]:
     codes: dict[str, list[str]] = {}
-    for column, values in _pairs(value):
+    for column, values in named_values(value):
         codes.setdefault(column, []).extend(_listed(values))
     return codes
 
 
 def _limits(value: Any) -> dict[str, Any]:
-    return {name.rstrip("< "): most for name, most in _pairs(value)}
-
-
-def duration(text: str) -> timedelta:
-    """`30d`, `12h`, `2w`, `10m` or `45s`; a bare number is seconds."""
-    amount, unit = _DURATION.fullmatch(text).groups()  # type: ignore[union-attr]
-    return timedelta(seconds=float(amount) * _SECONDS[unit])
+    return {name.rstrip("< "): most for name, most in named_values(value)}
 
 
 def seconds(text: str | None) -> float | None:
-    return None if text is None else duration(text).total_seconds()
+    """Of `30d`, `12h`, `2w`, `10m` or `45s`; a bare number is seconds."""
+    if text is None:
+        return None
+    if not (found := _DURATION.fullmatch(text)):
+        raise ValueError(f"write {text!r} as a number and a unit: s, m (minutes), h, d or w")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def duration(text: str) -> timedelta:
+    return timedelta(seconds=seconds(text) or 0)
 
 
 def check_budget(budget: int) -> None:
@@ -135,8 +139,8 @@ class Contract(Frozen):
     group_floor: float | None = _term(None, "Verdict", "X", "The score that no group may be shown to miss.")
 
     engine: Literal["xgboost", "ebm", "h2o"] = _term("xgboost", "Search", "xgboost|ebm|h2o", "The model family.")
-    monotone: Annotated[dict[str, Literal["up", "down"]], BeforeValidator(lambda value: dict(_pairs(value)))] = _term(
-        {}, "Search", "COL=up|down*", "The score may only rise, or only fall, as this column rises."
+    monotone: Annotated[dict[str, Literal["up", "down"]], BeforeValidator(lambda value: dict(named_values(value)))] = (
+        _term({}, "Search", "COL=up|down*", "The score may only rise, or only fall, as this column rises.")
     )
     strategy: Text = _term("bo", "Search", "NAME", "bo, random, grid, sobol, lhs, tpe, gp or smac.")
     acquisition: Acquisition = _term("logei", "Search", "NAME", "For bo: logei, nei (noisy), pi or ucb.")
@@ -181,9 +185,7 @@ class Contract(Frozen):
     @classmethod
     def from_terms(cls, terms: Mapping[str, Any]) -> Self:
         """A contract from any spelling of its terms, or an InputError that names the term at fault."""
-        for name in terms:
-            if name not in cls.model_fields:
-                raise InputError(f"There is no term {name!r}. {suggest(name, cls.model_fields)}")
+        cls.check_names(terms)
         given = {name: value for name, value in terms.items() if value is not None}
         if "target" not in given:
             raise InputError("Name the column to rank by with --target.")
@@ -198,8 +200,7 @@ class Contract(Frozen):
     @field_validator("horizon", "time_limit", "trial_timeout", "llm_timeout")
     @classmethod
     def _is_a_duration(cls, text: str | None) -> str | None:
-        if text is not None and not _DURATION.fullmatch(text):
-            raise ValueError(f"write {text!r} as a number and a unit: s, m (minutes), h, d or w")
+        seconds(text)
         return text
 
     @field_validator("trial_timeout")
@@ -268,7 +269,7 @@ class Contract(Frozen):
         return {name: sorted(set(value)) if name in sets else value for name, value in terms.items()}
 
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self._binding_terms(), sort_keys=True).encode()).hexdigest()
+        return digest(json.dumps(self._binding_terms(), sort_keys=True))
 
     def differences(self, earlier: "Contract") -> list[str]:
         now, then = self._binding_terms(), earlier._binding_terms()

@@ -105,7 +105,3 @@ def spelt(value: Any) -> str:
         pairs = ((name, each if isinstance(each, list) else [each]) for name, each in value.items())
         return ", ".join(f"{name}={each}" for name, values in pairs for each in values)
     return ", ".join(map(str, value)) if isinstance(value, list | tuple) else "" if value is None else str(value)
-
-
-def few(names: list[str] | tuple[str, ...], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

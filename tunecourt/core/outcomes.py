@@ -31,9 +31,18 @@ class Outcomes:
             return np.ones(len(self))
         return self.weight / self.weight.mean()
 
+    @property
+    def units(self) -> np.ndarray:
+        return units_of(self.entity, len(self))
+
     def take(self, rows: np.ndarray) -> "Outcomes":
         arrays = {role.name: getattr(self, role.name) for role in fields(self) if role.name != "groups"}
         return Outcomes(
             **{name: values[rows] for name, values in arrays.items() if values is not None},
             groups={name: labels[rows] for name, labels in self.groups.items()},
         )
+
+
+def units_of(entity: np.ndarray | None, rows: int) -> np.ndarray:
+    """A code from 0 up for each row's entity. Without entities, each row is its own."""
+    return np.arange(rows) if entity is None else np.unique(entity, return_inverse=True)[1]

@@ -12,6 +12,7 @@ from tunecourt.core.frozen import Frozen
 from tunecourt.core.schema import LeftOut
 from tunecourt.core.shape import Shapes
 from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.text import some
 from tunecourt.core.trial import Ending, Goal, Trial
 from tunecourt.core.verdict import Verdict
 
@@ -33,7 +34,7 @@ class Fingerprint(Frozen):
             ("has other values in", [name for name in shared if self.columns[name] != earlier.columns[name]]),
         ):
             if names:
-                found.append(f"{table} {change} {', '.join(names[:8])}{' and more' if len(names) > 8 else ''}")
+                found.append(f"{table} {change} {some(names)}")
         return found
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ValidationError
 
-from tunecourt.core.errors import InputError, suggest
+from tunecourt.core.errors import InputError
 from tunecourt.core.frozen import Frozen, explain
 
 Kind = Literal["number", "boolean", "category", "date"]
@@ -54,9 +54,7 @@ class Reading(Frozen):
     @classmethod
     def from_terms(cls, terms: Mapping[str, Any]) -> Self:
         """For a command that has no contract."""
-        for name in terms:
-            if name not in cls.model_fields:
-                raise InputError(f"There is no term {name!r}. {suggest(name, cls.model_fields)}")
+        cls.check_names(terms)
         try:
             return cls.model_validate(dict(terms))
         except ValidationError as error:

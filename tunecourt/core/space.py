@@ -1,7 +1,7 @@
 """Search spaces: what a strategy may propose."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import ValidationError, model_validator
@@ -57,6 +57,16 @@ class Parameter(Frozen):
         if self.listed:
             return len(self.values)
         return self.high - self.low + 1 if self.type == "int" or self.low == self.high else math.inf
+
+    @property
+    def ends(self) -> tuple[Any, Any]:
+        """The least and the largest value of a parameter that is not categorical."""
+        values: tuple[Any, ...] = self.values or (self.low, self.high)
+        return min(values), max(values)
+
+    @property
+    def unconditional(self) -> "Parameter":
+        return self.model_copy(update={"when": {}})
 
     def admits(self, value: Any) -> bool:
         if self.listed:
@@ -128,6 +138,11 @@ class SearchSpace(Frozen):
     def names(self) -> list[str]:
         return [parameter.name for parameter in self.parameters]
 
+    @property
+    def parents(self) -> set[str]:
+        """The parameters that others depend on."""
+        return {name for parameter in self.parameters for name in parameter.when}
+
     def __getitem__(self, name: str) -> Parameter:
         return self.parameters[self.names.index(name)]
 
@@ -146,3 +161,8 @@ class SearchSpace(Frozen):
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def identity(params: Params) -> Hashable:
+    """Equal for configurations that are duplicates."""
+    return frozenset(params.items())

@@ -10,6 +10,8 @@ from tunecourt.core.space import Params
 Acquisition = Literal["logei", "nei", "pi", "ucb"]
 Ending = Literal["budget", "exhausted", "time-limit"]
 NOT_FINITE = "the objective is not a finite number"
+HUGE = 1e100
+"""A value beyond this, such as the largest float, is an objective's penalty. Its square would overflow."""
 
 
 class Step(Frozen):

@@ -35,8 +35,7 @@ def divide(frame: pd.DataFrame, holdout_frame: pd.DataFrame | None, contract: Co
         )
     if holdout_frame is not None:
         check_columns(outcome_columns(contract, frame), holdout_frame, "the holdout")
-        codes = {name: values for name, values in contract.missing.items() if name in holdout_frame.columns}
-        holdout, holdout_notes = labelled_rows(blank_out(holdout_frame, codes), contract, "the holdout")
+        holdout, holdout_notes = labelled_rows(blank_out(holdout_frame, contract.missing), contract, "the holdout")
         notes, kept = notes + holdout_notes, _known_before(whole, holdout)
     else:
         if whole.timeline:
@@ -79,6 +78,10 @@ def make_folds(timeline: split.Timeline | None, outcomes: Outcomes, count: int, 
 
 def stamp(time: np.generic) -> str:
     return np.datetime_as_string(time, unit="auto") if time.dtype.kind == "M" else f"{time:.10g}"  # type: ignore[call-overload]
+
+
+def span_of(times: np.ndarray) -> str:
+    return " to ".join(dict.fromkeys((stamp(times.min()), stamp(times.max()))))
 
 
 def summarize(division: Division, contract: Contract, folds: int) -> SplitSummary:

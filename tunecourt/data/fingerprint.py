@@ -1,11 +1,10 @@
 """Digests by which a table, or some of its rows, are recognised again."""
 
-import hashlib
-
 import numpy as np
 import pandas as pd
 
 from tunecourt.core.record import Fingerprint
+from tunecourt.core.text import digest
 from tunecourt.data.numerals import stored_numbers
 from tunecourt.data.patterns import matches
 from tunecourt.data.values import label_cells
@@ -30,7 +29,7 @@ def _of_numbers(numbers: np.ndarray) -> np.ndarray:
 
 
 def fingerprint(frame: pd.DataFrame) -> Fingerprint:
-    digests = {name: hashlib.sha256(cell_hashes(frame[name]).tobytes()).hexdigest()[:16] for name in frame.columns}
+    digests = {name: digest(cell_hashes(frame[name]).tobytes())[:16] for name in frame.columns}
     return Fingerprint(rows=len(frame), columns=digests)
 
 
@@ -58,3 +57,8 @@ def _mixed(keys: np.ndarray, bits: np.ndarray) -> np.ndarray:
     keys = (keys ^ bits) * np.uint64(0x9E3779B97F4A7C15)
     keys = (keys ^ keys >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
     return keys ^ keys >> np.uint64(29)
+
+
+def repeated_share(keys: np.ndarray) -> float:
+    """Of the rows, those whose key another row has too."""
+    return float(pd.Index(keys).duplicated(keep=False).mean())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tunecourt.core.contract import Contract, duration, flag_of
+from tunecourt.core.contract import Contract, duration, flag_of, seconds
 from tunecourt.core.errors import InputError, suggest
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.data.margins import comes_with_the_sale
@@ -14,6 +14,7 @@ from tunecourt.data.split import Timeline
 from tunecourt.data.values import is_numeric, known_label, to_labels, to_levels, to_numbers, to_times
 
 NO_GROUP = "(missing)"
+_LONGEST_HORIZON = 1000 * 365 * 86_400
 
 
 def time_columns(contract: Contract, frame: pd.DataFrame) -> list[str]:
@@ -203,6 +204,10 @@ def _timeline(frame: pd.DataFrame, contract: Contract, times: np.ndarray, rows: 
         if dated != contract.horizon[-1].isalpha():
             fix = "with a unit, such as 30d" if dated else "as a plain number, in the time column's own units"
             raise InputError(f"{contract.time!r} holds {'dates' if dated else 'numbers'}, so give --horizon {fix}.")
+        if dated and (seconds(contract.horizon) or 0) > _LONGEST_HORIZON:
+            raise InputError(
+                f"--horizon {contract.horizon} is over a thousand years. Give the time that a label takes."
+            )
         known = times + (np.timedelta64(duration(contract.horizon)) if dated else float(contract.horizon))
     if contract.outcome_time is not None:
         stated = to_times(frame, [contract.outcome_time]).to_numpy()[rows]

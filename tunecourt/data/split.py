@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tunecourt.core.errors import InputError
+from tunecourt.core.outcomes import units_of
 
 Fold = tuple[np.ndarray, np.ndarray]
 """Training rows and validation rows."""
@@ -66,7 +67,7 @@ def forward_folds(timeline: Timeline, count: int) -> list[Fold]:
 
 def _dealing_order(target: np.ndarray, entity: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     """Each row's place in an order that is random within strata of the target. An entity's rows share a place."""
-    unit = np.arange(len(target)) if entity is None else np.unique(entity, return_inverse=True)[1]
+    unit = units_of(entity, len(target))
     level: np.ndarray = np.bincount(unit, target) / np.bincount(unit)
     if len(np.unique(level)) > 2 * _STRATA:
         level = np.searchsorted(np.quantile(level, np.linspace(0, 1, _STRATA + 1)[1:-1]), level)

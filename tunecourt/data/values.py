@@ -131,11 +131,10 @@ def _from_parts(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 
 def blank_out(frame: pd.DataFrame, missing: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """The table with these codes made missing, matched by label or by number ("-99" matches "-99,0")."""
-    require_columns(frame, missing)
+    """These codes made missing in the columns that it has, matched by label or number ("-99" matches "-99,0")."""
     result = frame.copy(deep=False)
-    for name, codes in missing.items():
-        series = frame[name]
+    for name in frame.columns.intersection(list(missing)) if missing else ():
+        series, codes = frame[name], missing[name]
         found = _holds(series, cells_of(pd.Series(codes, dtype=object), keep_na=True).labelled())
         if series.dtype.kind in "iub":  # nullable, so that long integers do not pass through floats
             series = series.convert_dtypes()

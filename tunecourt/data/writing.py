@@ -2,21 +2,19 @@
 
 import codecs
 import io
-import os
-import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from tunecourt.core.atomic import replacing
 from tunecourt.core.errors import InputError
 from tunecourt.data.ahead import map_ahead
 from tunecourt.data.cells import text_of
@@ -82,7 +80,8 @@ def write_batches(batches: Iterable[pa.Table], path: Path, bom: bool = False) ->
     """
     check_out(path)
     first, beyond_ascii = next(batches := iter(batches)), False
-    with writing_beside(path), _replacing(path.resolve()) as file:
+    draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+    with writing_beside(path), replacing(path.resolve(), draft) as file:
         if is_text(path):
             header = pa.table({name: [name] for name in first.column_names})
             file.write(codecs.BOM_UTF8 * bom)
@@ -96,22 +95,6 @@ def write_batches(batches: Iterable[pa.Table], path: Path, bom: bool = False) ->
                 for batch in chain([first], batches):
                     writer.write_table(batch)
     return beyond_ascii
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A draft that takes the path, and an earlier file's permissions, only once all of it is on the disk."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _text(batches: Iterable[pa.Table], separator: str) -> Iterator[bytes]:

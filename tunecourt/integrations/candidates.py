@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.space import Parameter, Params, SearchSpace
 from tunecourt.integrations.axes import Axis, distributed, listed
 from tunecourt.optimizer.cube import Cube
-from tunecourt.optimizer.designs import grid
+from tunecourt.optimizer.designs import count_up_to
 from tunecourt.workflows.request import read_space
 
 _BRANCH = "the dict"
@@ -40,13 +39,8 @@ class Candidates:
         keys = {name: key for name in self.axes[branch] if (key := self._name(name, branch)) in params}
         return self.fixed[branch] | {name: self.axes[branch][name].value(params[key]) for name, key in keys.items()}
 
-    def count(self, most: int) -> int:
-        """How many configurations there are, up to `most`. On a log scale, a grid's whole numbers would collide."""
-        even = SearchSpace(parameters=tuple(p.model_copy(update={"log": False}) for p in self.space.parameters))
-        return sum(1 for _ in islice(grid(even, most), most))
-
     def exceeds(self, budget: int) -> bool:
-        return self.count(budget + 1) > budget
+        return count_up_to(self.space, budget + 1) > budget
 
     def nearest(self, settings: Mapping[str, Any]) -> Params:
         """The point of the first branch that is nearest to these settings; the middle where they say nothing."""

@@ -8,9 +8,8 @@ from typing import Any, TypeGuard
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
-from tunecourt.core.space import Params
+from tunecourt.core.space import Params, identity
 from tunecourt.core.trial import Step, Trial
-from tunecourt.optimizer.cube import identity
 
 Fit = dict[str, Any]
 """scikit-learn's record of one candidate on one fold."""

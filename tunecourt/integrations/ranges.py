@@ -9,9 +9,7 @@ from optuna.trial import FrozenTrial
 
 from tunecourt.core.space import Parameter, Value
 from tunecourt.integrations.axes import Axis, listed
-
-_MOST_STEPS = 200
-"""A finer grid is searched as a range, and rounded to."""
+from tunecourt.optimizer.distributions import few_steps
 
 
 def ranges_of(trials: Sequence[FrozenTrial]) -> dict[str, BaseDistribution]:
@@ -38,15 +36,10 @@ def _current(shown: Sequence[Any]) -> BaseDistribution:
 def axis_of(name: str, distribution: Any) -> Axis:
     if isinstance(distribution, CategoricalDistribution):
         return listed(name, distribution.choices)
-    low, high, step, whole = (
-        distribution.low,
-        distribution.high,
-        distribution.step,
-        isinstance(distribution, IntDistribution),
-    )
-    if step and not (whole and step == 1) and (steps := round((high - low) / step)) <= _MOST_STEPS:
-        return listed(name, [within(low + index * step, distribution) for index in range(steps + 1)])
-    return Axis(Parameter(name=name, type="int" if whole else "float", low=low, high=high, log=distribution.log))
+    if steps := few_steps(distribution):
+        return listed(name, [within(step, distribution) for step in steps])
+    kind = "int" if isinstance(distribution, IntDistribution) else "float"
+    return Axis(Parameter(name=name, type=kind, low=distribution.low, high=distribution.high, log=distribution.log))
 
 
 def key_of(value: Any, axis: Axis, distribution: BaseDistribution) -> Value:

@@ -7,8 +7,8 @@ import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
 from tunecourt.core.space import Params
-from tunecourt.core.trial import Goal, Limit, Step, Trial
-from tunecourt.optimizer.foreign import HUGE, constraints_of
+from tunecourt.core.trial import HUGE, Goal, Limit, Step, Trial
+from tunecourt.optimizer.foreign import constraints_of
 
 _BEST, _LATEST, _OTHERS = 40, 20, 40
 """A Gaussian process slows with the cube of its trials. These hold the leaders, the lessons just learned, and a map."""

@@ -81,7 +81,7 @@ class Sampler(BaseSampler):
         key = _proposed(study._storage.get_trial(trial._trial_id)).params.get(param_name)
         if key is None or isinstance(param_distribution, CategoricalDistribution):
             rng = np.random.default_rng([self._seed, trial.number, zlib.crc32(ascii(param_name).encode())])
-            key = axis.value(Cube(SearchSpace(parameters=(axis.parameter,))).params(rng.random(1))[param_name])
+            key = axis.value(Cube.along(axis.parameter).params(rng.random(1))[param_name])
         return within(key, param_distribution)
 
 

@@ -25,7 +25,7 @@ from tunecourt.integrations.evaluation import Evaluation, Fatal, Fit, SameFolds
 from tunecourt.integrations.probe import Fold, belief_about
 from tunecourt.integrations.restless import Restless
 from tunecourt.integrations.usual import last_step, usual_space
-from tunecourt.optimizer.designs import Random
+from tunecourt.optimizer.designs import Random, count_up_to
 from tunecourt.optimizer.driver import drive
 from tunecourt.optimizer.search import Search
 from tunecourt.optimizer.strategy import Proposal, Setting
@@ -155,7 +155,7 @@ class SearchCV(BaseSearchCV):
     def _setting(self, candidates: Candidates, seed: int, X: Any, y: Any, folds: Sequence[Fold]) -> Setting:
         """Candidates run side by side only where one would leave half of the jobs idle, since each then knows less."""
         check_budget(self.n_iter)
-        budget = candidates.count(int(self.n_iter))
+        budget = count_up_to(candidates.space, int(self.n_iter))
         width = max(1, min(effective_n_jobs(self.n_jobs) // len(folds), budget // _LEAST_ROUNDS))
         belief = belief_about(self.estimator, candidates, X, y, folds[0]) if candidates.exceeds(budget) else None
         return Setting(budget, seed, belief=belief, parallel=width)

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from tunecourt.core.outcomes import units_of
+
 PARTS = 7
 """A bag holds out one part in seven, close to interpret's 15%."""
 
 
 def random_bags(label: np.ndarray, entity: np.ndarray | None, count: int, seed: int) -> np.ndarray:
     """Rows x bags. Whole entities are held out, evenly over the label; seven bags in a row hold each out once."""
-    unit = np.arange(len(label)) if entity is None else np.unique(entity, return_inverse=True)[1]
+    unit = units_of(entity, len(label))
     if unit.max() < 2:  # too few to spare one
         unit = np.arange(len(label))
     means = np.bincount(unit, label) / np.bincount(unit)

@@ -39,9 +39,6 @@ class EBM(Engine):
         kept = (p for p in ebm_space.REGION.parameters if len(levels) > 1 or "interaction" not in p.name)
         return SearchSpace(parameters=tuple(kept))
 
-    def checked(self, space: SearchSpace) -> SearchSpace:
-        return self.vocabulary.checked(space)
-
     def prior(self) -> Prior:
         return ebm_space.prior()
 

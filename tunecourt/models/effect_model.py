@@ -1,14 +1,13 @@
 """A model of a treatment's effect, made of one or two models of any engine."""
 
-import io
 import math
-import zipfile
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
 from tunecourt.core.frozen import Frozen
+from tunecourt.models.archive import unzipped, zipped
 from tunecourt.models.engine import Engine, Model, identity_of
 
 Kind = Literal["DR", "S", "T"]
@@ -93,21 +92,14 @@ class EffectModel:
         return b"".join([self.assembly.kind.encode(), *map(identity_of, self.parts)])
 
     def to_bytes(self) -> bytes:
-        """A zip of the parts, each in its engine's own format. Its entries carry no date."""
-        with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
-            archive.writestr(zipfile.ZipInfo(_MANIFEST), self.assembly.model_dump_json())
-            for index, part in enumerate(self.parts):
-                archive.writestr(zipfile.ZipInfo(f"part-{index}"), part.to_bytes())
-        return saved.getvalue()
+        """A zip of the parts, each in its engine's own format."""
+        parts = {f"part-{index}": part.to_bytes() for index, part in enumerate(self.parts)}
+        return zipped({_MANIFEST: self.assembly.model_dump_json().encode(), **parts})
 
     @classmethod
     def from_bytes(cls, saved: bytes, engine: Engine, trusted: bool) -> Self:
-        try:
-            with zipfile.ZipFile(io.BytesIO(saved)) as archive:
-                assembly = Assembly.model_validate_json(archive.read(_MANIFEST))
-                parts = [archive.read(f"part-{index}") for index in range(2 if assembly.kind == "T" else 1)]
-        except zipfile.BadZipFile as error:
-            raise ValueError("the model is no zip file") from error
+        assembly = Assembly.model_validate_json((files := unzipped(saved))[_MANIFEST])
+        parts = [files[f"part-{index}"] for index in range(2 if assembly.kind == "T" else 1)]
         return cls(assembly, tuple(engine.load(part, trusted) for part in parts))
 
 

@@ -66,6 +66,8 @@ class Engine(ABC):
     name: str
     suffix: str
     """Of a saved model's file."""
+    vocabulary: Vocabulary
+    """What a space is held against."""
     legal: SearchSpace
     defaults: Params
     """For any parameter that a space leaves out."""
@@ -82,13 +84,6 @@ class Engine(ABC):
         """With no `contract`, it only reads saved models."""
         self.contract = contract
 
-    @property
-    def vocabulary(self) -> Vocabulary:
-        """What the review of a space holds it against."""
-        region = self.region_for(())
-        usual = SearchSpace.from_tables(self.legal.to_tables() | region.to_tables())
-        return Vocabulary(self.name.upper(), self.legal, region, usual, self.defaults)
-
     def check(self) -> None:  # noqa: B027
         """Raise an InputError, with the way out, if it cannot train here."""
 
@@ -101,9 +96,9 @@ class Engine(ABC):
     def region_for(self, levels: tuple[int, ...]) -> SearchSpace:
         """Where a search looks by default, for columns with these counts of levels."""
 
-    @abstractmethod
     def checked(self, space: SearchSpace) -> SearchSpace:
         """A user's space under the engine's own names, or an InputError."""
+        return self.vocabulary.checked(space)
 
     @abstractmethod
     def prior(self) -> Prior: ...

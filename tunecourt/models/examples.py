@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tunecourt.core.outcomes import units_of
 from tunecourt.data.profile import level_means, look_up
 
 NATIVE_LEVELS = 256
@@ -71,7 +72,7 @@ class Examples:
         if not self._wide:
             return self.features if len(rows) == len(self.label) else self.features[rows]
         features = self.features[rows]
-        unit = np.arange(len(rows)) if self.entity is None else np.unique(self.entity[rows], return_inverse=True)[1]
+        unit = units_of(None if self.entity is None else self.entity[rows], len(rows))
         inner = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % _INNER_FOLDS
         for fold in range(_INNER_FOLDS):
             own, others = inner == fold, rows[inner != fold]

@@ -197,9 +197,6 @@ class H2O(Engine):
     def region_for(self, levels: tuple[int, ...]) -> SearchSpace:
         return VOCABULARY.region
 
-    def checked(self, space: SearchSpace) -> SearchSpace:
-        return VOCABULARY.checked(space)
-
     def prior(self) -> Prior:
         return h2o_space.prior()
 

@@ -1,8 +1,5 @@
 """A model that H2O holds, and its saved form."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +11,7 @@ from pydantic import Field
 
 from tunecourt.core.errors import InputError
 from tunecourt.core.frozen import Frozen
+from tunecourt.models.archive import unzipped, zipped
 from tunecourt.models.examples import LevelMeans, with_level_means
 from tunecourt.models.h2o_cluster import H2OError, Held, columns_of
 from tunecourt.models.h2o_frames import Sheet, column_of, download
@@ -105,19 +103,13 @@ class Model:
         return self.binary
 
     def to_bytes(self) -> bytes:
-        with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
-            for name, content in {_ABOUT: self.about.model_dump_json().encode(), _BINARY: self.kept()}.items():
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-        return saved.getvalue()
+        return zipped({_ABOUT: self.about.model_dump_json().encode(), _BINARY: self.kept()})
 
     @classmethod
     def from_bytes(cls, saved: bytes) -> "Model":
         """Nothing goes to Java until it is asked to score."""
-        try:
-            with zipfile.ZipFile(io.BytesIO(saved)) as archive:
-                return cls(About.model_validate_json(archive.read(_ABOUT)), binary=archive.read(_BINARY))
-        except (zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError("not a saved H2O model") from error
+        files = unzipped(saved)
+        return cls(About.model_validate_json(files[_ABOUT]), binary=files[_BINARY])
 
     def check_version(self, version: str) -> None:
         if version != (own := self.about.h2o_version):

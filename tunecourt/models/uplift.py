@@ -17,7 +17,6 @@ from tunecourt.models.effect_model import Assembly, EffectModel, Kind
 from tunecourt.models.engine import Engine, Model, Trainer
 from tunecourt.models.examples import Examples
 from tunecourt.models.learner import Learner
-from tunecourt.models.vocabulary import Vocabulary
 
 KIND = Parameter(name="uplift_learner", type="categorical", values=get_args(Kind))
 _USUAL: Kind = "DR"
@@ -95,12 +94,8 @@ class Uplift(Engine):
         self.name, self.suffix, self.libraries = engine.name, f"{engine.suffix}.zip", engine.libraries
         self.legal, self.defaults = _with_kind(engine.legal), engine.defaults | {KIND.name: _USUAL}
         self.untuned_trees, self.quick, self.blends = engine.untuned_trees, engine.quick, engine.blends
-        self.starts_slowly = engine.starts_slowly
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        own = self.engine.vocabulary
-        return replace(own, legal=self.legal, usual=_with_kind(own.usual), defaults=self.defaults)
+        self.starts_slowly, own = engine.starts_slowly, engine.vocabulary
+        self.vocabulary = replace(own, legal=self.legal, usual=_with_kind(own.usual), defaults=self.defaults)
 
     def check(self) -> None:
         self.engine.check()

@@ -209,9 +209,6 @@ class XGBoost(Engine):
     def region_for(self, levels: tuple[int, ...]) -> SearchSpace:
         return xgboost_space.region_for(levels)
 
-    def checked(self, space: SearchSpace) -> SearchSpace:
-        return xgboost_space.checked(space)
-
     def prior(self) -> Prior:
         return xgboost_space.prior()
 

@@ -141,7 +141,6 @@ _NOT_SEARCHED = (
 _TREE_NAMES = ("max_depth", "max_leaves", "min_child_weight", "subsample", "colsample_by")
 
 VOCABULARY = Vocabulary("XGBoost", LEGAL, REGION, USUAL, DEFAULTS, SENSIBLE, ALIASES, _FOREIGN, _NOT_SEARCHED.split())
-checked = VOCABULARY.checked
 
 
 def region_for(levels: tuple[int, ...]) -> SearchSpace:

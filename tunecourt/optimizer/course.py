@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tunecourt.core.advice import Advice, Revision, Situation, Span, clipped, extent
+from tunecourt.core.advice import Advice, Revision, Situation, Span, clipped
 from tunecourt.core.space import Parameter, Params, SearchSpace
 from tunecourt.core.trial import Trial
 from tunecourt.optimizer.regions import retold
@@ -225,4 +225,4 @@ class Course:
 
 def _within(parameter: Parameter, other: Parameter) -> Parameter:
     """A cut rests on evidence, so it holds with or without the advice."""
-    return parameter if parameter.type == "categorical" else clipped(parameter, *extent(other)) or other
+    return parameter if parameter.type == "categorical" else clipped(parameter, *other.ends) or other

@@ -1,7 +1,7 @@
 """A search space as the unit cube, where designs and Gaussian processes work."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,11 +9,6 @@ from tunecourt.core.space import Parameter, Params, SearchSpace, Value
 
 _DIGITS = 4
 """Floats keep this many digits of their range, so that a printed configuration is the one that ran."""
-
-
-def identity(params: Params) -> Hashable:
-    """Equal for configurations that are duplicates."""
-    return frozenset(params.items())
 
 
 def _values(parameter: Parameter) -> Sequence[Value]:
@@ -65,6 +60,10 @@ class Cube:
     def __init__(self, space: SearchSpace) -> None:
         self.space = space
         self.dimensions = len(space.parameters)
+
+    @classmethod
+    def along(cls, parameter: Parameter) -> "Cube":
+        return cls(SearchSpace(parameters=(parameter.unconditional,)))
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         """The points of the configurations that these points stand for."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tunecourt.core.space import Parameter, Params, SearchSpace, Value
+from tunecourt.core.space import Parameter, Params, SearchSpace, Value, identity
 from tunecourt.core.trial import Trial
-from tunecourt.optimizer.cube import Cube, identity
+from tunecourt.optimizer.cube import Cube
 from tunecourt.optimizer.strategy import Proposal, Setting
 
 _DRAWS = 64
@@ -19,8 +19,8 @@ def tried(history: Sequence[Trial], pending: Sequence[Params]) -> set[Hashable]:
     return {identity(params) for params in (*(trial.params for trial in history), *pending)}
 
 
-def first_new(configurations: Iterable[Params], taken: set[Hashable]) -> Params | None:
-    return next((params for params in configurations if identity(params) not in taken), None)
+def first_new(candidates: Iterable[Params], taken: set[Hashable]) -> Params | None:
+    return next((params for params in candidates if identity(params) not in taken), None)
 
 
 def spent(history: Sequence[Trial], *origins: str) -> int:
@@ -34,7 +34,7 @@ def _axis(parameter: Parameter, levels: int) -> Sequence[Value]:
         return parameter.values
     if parameter.type == "int" and parameter.size <= levels:
         return range(int(parameter.low), int(parameter.high) + 1)
-    alone = Cube(SearchSpace(parameters=(parameter.model_copy(update={"when": {}}),)))
+    alone = Cube.along(parameter)
     return list(dict.fromkeys(alone.params(at)[parameter.name] for at in (np.arange(levels)[:, None] + 0.5) / levels))
 
 
@@ -60,8 +60,18 @@ def grid_size(space: SearchSpace, levels: int) -> int:
     return math.prod(len(_axis(parameter, levels)) for parameter in space.parameters)
 
 
+def configurations(space: SearchSpace, most: int) -> Iterator[Params]:
+    """All of them, or at least `most`. On a log scale, a grid's whole numbers would collide."""
+    even = (p.model_copy(update={"log": False}) if p.type == "int" else p for p in space.parameters)
+    return grid(SearchSpace(parameters=tuple(even)), most)
+
+
+def count_up_to(space: SearchSpace, most: int) -> int:
+    return sum(1 for _ in itertools.islice(configurations(space, most), most))
+
+
 def is_exhausted(space: SearchSpace, trials: Sequence[Trial]) -> bool:
-    return first_new(grid(space, len(trials) + 1), tried(trials, ())) is None
+    return first_new(configurations(space, len(trials) + 1), tried(trials, ())) is None
 
 
 @dataclass(frozen=True)
@@ -75,8 +85,7 @@ class Random:
     ) -> Proposal | None:
         cube, taken = Cube(space), tried(history, pending)
         params = first_new(map(cube.params, rng.random((_DRAWS, cube.dimensions))), taken)
-        # One level more than was tried reaches a new point on any range that has one.
-        params = params or first_new(grid(space, len(taken) + 1), taken)
+        params = params or first_new(configurations(space, len(taken) + 1), taken)
         return Proposal(params, "random") if params else None
 
 

@@ -119,7 +119,7 @@ def _fitted_rows(values: np.ndarray) -> np.ndarray:
 
 def _levels(parameter: Parameter) -> tuple[list[Value], np.ndarray]:
     """Values from one end to the other, and their coordinates."""
-    alone = Cube(SearchSpace(parameters=(parameter.model_copy(update={"when": {}}),)))
+    alone = Cube.along(parameter)
     count = int(min(parameter.size, _MOST_LEVELS)) if parameter.listed else _LEVELS
     values = list(dict.fromkeys(alone.params(at)[parameter.name] for at in np.linspace(0, 1, count)[:, None]))
     return values, alone.points([{parameter.name: value} for value in values])[:, 0]
@@ -129,7 +129,7 @@ def _profiles(
     process: _Process, cube: Cube, points: np.ndarray, centre: float, spread: float, sign: int
 ) -> dict[str, Profile]:
     """Each curve is averaged over trials that have its parameter, so it stays where the surrogate has seen data."""
-    parents = {name for parameter in cube.space.parameters for name in parameter.when}
+    parents = cube.space.parents
     owners, likelihood = np.array(cube.inputs(points)[1]), process.log_likelihood(process.inputs)
     curves = {}
     for axis, parameter in enumerate(cube.space.parameters):

@@ -12,14 +12,12 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import FrozenTrial, TrialState
 
 from tunecourt.core.space import Parameter, SearchSpace, Value, is_number
-from tunecourt.core.trial import Goal, Limit, Step, Trial
+from tunecourt.core.trial import HUGE, Goal, Limit, Step, Trial
+from tunecourt.optimizer.distributions import few_steps
 from tunecourt.optimizer.storages import StoredStudy
+from tunecourt.optimizer.study import KEY
 
-_OWN = "tunecourt"
 _VIOLATION = "constraint violation"
-_MOST_STEPS = 200
-HUGE = 1e100
-"""A value beyond this, such as the largest float, is how an objective says that it failed."""
 _FOLD_KEY = re.compile(r"(split|fold)_?\d+(_test)?(_score)?")
 
 
@@ -43,7 +41,7 @@ def translated(study: StoredStudy) -> Translated:
     others = tuple(f"minus {name}" if up else name for name, up in zip(names[1:], study.maximize[1:], strict=True))
     limits = (Limit(measure=_VIOLATION, most=0),) if any(map(constraints_of, finished)) else ()
     goal = Goal(maximize=study.maximize[0], also_minimize=others, limits=limits)
-    if own := bool(finished) and all(isinstance(trial.user_attrs.get(_OWN), dict) for trial in finished):
+    if own := bool(finished) and all(isinstance(trial.user_attrs.get(KEY), dict) for trial in finished):
         trials = [_own_trial(trial, goal) for trial in finished]
     else:
         trials = [_trial(trial, goal, study.maximize) for trial in finished]
@@ -61,7 +59,7 @@ def translated(study: StoredStudy) -> Translated:
 
 def _own_trial(stored: FrozenTrial, goal: Goal) -> Trial:
     """Its record is whole, but the study does not say which of its measures were objectives."""
-    trial = Trial.model_validate(stored.user_attrs[_OWN])
+    trial = Trial.model_validate(stored.user_attrs[KEY])
     if trial.state != "complete":
         return trial
     measures = trial.measures | dict(zip(goal.also_minimize, stored.values[1:], strict=True))
@@ -123,14 +121,7 @@ def _choices(distribution: Any) -> list[Value] | None:
     """None for a range that is best kept as one."""
     if isinstance(distribution, CategoricalDistribution):
         return [_value(choice) for choice in distribution.choices]
-    whole, step = isinstance(distribution, IntDistribution), distribution.step
-    if (
-        not step
-        or (whole and step == 1)
-        or (count := round((distribution.high - distribution.low) / step)) > _MOST_STEPS
-    ):
-        return None
-    return [(int if whole else _tidy)(distribution.low + n * step) for n in range(count + 1)]
+    return [*map(int if isinstance(distribution, IntDistribution) else _tidy, few_steps(distribution))] or None
 
 
 def _parameter(name: str, given: Sequence[BaseDistribution], tried: Sequence[Value]) -> Parameter:

@@ -15,7 +15,7 @@ _BEST_SHARE, _LEAST_TRIALS, _MARGIN = 0.2, 3, 0.1
 def narrowed(space: SearchSpace, trials: Sequence[Trial], goal: Goal) -> SearchSpace:
     """Each range cut to the best fifth of the trials, with a margin for what they did not sample. Lists stay whole."""
     best = np.argsort(-merits(trials, goal), kind="stable")[: max(_LEAST_TRIALS, round(_BEST_SHARE * len(trials)))]
-    cube, parents = Cube(space), {name for parameter in space.parameters for name in parameter.when}
+    cube, parents = Cube(space), space.parents
     points = cube.points([trials[index].params for index in best])
     ends = np.array([np.fmin.reduce(points) - _MARGIN, np.fmax.reduce(points) + _MARGIN])
     bounds = cube.numbers(np.clip(ends, 0, 1))

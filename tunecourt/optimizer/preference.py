@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tunecourt.core.advice import Span, extent
+from tunecourt.core.advice import Span
 from tunecourt.core.space import Params, SearchSpace
 from tunecourt.optimizer.cube import Cube, coordinates
 
@@ -25,7 +25,7 @@ class Box:
     @classmethod
     def around(cls, cube: Cube, region: SearchSpace) -> "Box":
         """A narrower region, in this cube."""
-        ends = {p.name: extent(p) for p in region.parameters if p.type != "categorical"}
+        ends = {p.name: p.ends for p in region.parameters if p.type != "categorical"}
         return cls(cube, [Span(name=name, low=low, high=high) for name, (low, high) in ends.items()])
 
     def clip(self, points: np.ndarray) -> np.ndarray:

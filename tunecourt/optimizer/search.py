@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tunecourt.core.space import Params, SearchSpace
+from tunecourt.core.space import Params, SearchSpace, identity
 from tunecourt.core.trial import Lease, Step, Trial
 from tunecourt.optimizer.bayes import Bayes
 from tunecourt.optimizer.course import Course, Heading
-from tunecourt.optimizer.cube import identity
 from tunecourt.optimizer.designs import Random, tried
 from tunecourt.optimizer.strategy import Proposal, Setting, Strategy
 from tunecourt.optimizer.study import Study
@@ -78,12 +77,15 @@ class Search:
         trial = self._new_trial(self._before(len(self.trials)))
         return trial and self._keep(trial)
 
-    def tell(self, number: int, steps: Sequence[Step], seconds: float, error: str | None = None) -> Trial:
+    def tell(
+        self, number: int, steps: Sequence[Step], seconds: float, error: str | None = None, lease: Lease | None = None
+    ) -> Trial:
         """End a trial: failed given an error, complete after a final step, and otherwise stopped."""
         state = "failed" if error is not None else "complete" if steps[-1].final else "stopped"
         outcome = {"steps": tuple(steps), "value": steps[-1].value} if error is None else {"steps": (), "value": None}
         spent = {"fits": sum(step.fits for step in steps), "seconds": round(seconds, 4)}
-        return self._keep(self.trials[number].model_copy(update={"state": state, "error": error, **outcome, **spent}))
+        ended = self.trials[number].model_copy(update={"state": state, "error": error, **outcome, **spent})
+        return self._keep(ended, lease)
 
     def _keep(self, trial: Trial, lease: Lease | None = None) -> Trial:
         self._study.write(trial, lease)

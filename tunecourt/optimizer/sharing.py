@@ -117,10 +117,9 @@ class SharedSearch(Search):
             unanswered = trial.state == "stopped" or (trial.state == "failed" and lease.lapses > 0)
             if not ((trial.state == "running" or unanswered) if step else trial.state == "running" and is_owner):
                 return Told(trial, recorded=False, stop=True)
-            if is_owner:
-                self._keep(trial, lease.model_copy(update={"seen": self._now}))
+            renewed = lease.model_copy(update={"seen": self._now}) if is_owner else None
             steps = (*trial.steps, step) if step else ()
-            return Told(self.tell(number, steps, self._now - lease.since, error), recorded=True, stop=True)
+            return Told(self.tell(number, steps, self._now - lease.since, error, renewed), recorded=True, stop=True)
 
         return self._afresh(finish)
 

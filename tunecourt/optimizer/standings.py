@@ -5,10 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tunecourt.core.trial import Goal, Step, Trial
-
-_HUGE = 1e100
-"""Objectives use the largest float as a penalty, whose square no model could take."""
+from tunecourt.core.trial import HUGE, Goal, Step, Trial
 
 
 def contenders(history: Sequence[Trial], goal: Goal) -> list[Trial]:
@@ -36,7 +33,7 @@ def merits(history: Sequence[Trial], goal: Goal) -> np.ndarray:
         if trial.state in ("complete", "stopped"):
             steps = (finished[0] if finished and trial.state == "stopped" else trial).steps
             values[index] = goal.sign * (steps[-1].value + (trial.steps[-1].value - _level_with(trial, steps).value))
-    values = np.clip(values, -_HUGE, _HUGE)
+    values = np.clip(values, -HUGE, HUGE)
     known = values[~np.isnan(values)]
     worst = known.min() - (0 if np.ptp(known) else 1) if known.size else 0.0
     return np.nan_to_num(values, nan=worst)
@@ -44,7 +41,7 @@ def merits(history: Sequence[Trial], goal: Goal) -> np.ndarray:
 
 def measured(history: Sequence[Trial], name: str) -> np.ndarray:
     """A measure for each trial; a failed one gets the largest seen."""
-    values = np.array([trial.measures.get(name, np.nan) for trial in history]).clip(-_HUGE, _HUGE)
+    values = np.array([trial.measures.get(name, np.nan) for trial in history]).clip(-HUGE, HUGE)
     return np.nan_to_num(values, nan=max(values[~np.isnan(values)], default=0.0))
 
 

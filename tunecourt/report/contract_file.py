@@ -1,33 +1,24 @@
 """A contract as TOML that explains itself."""
 
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import tomli_w
 
 from tunecourt.core.contract import Contract, shown
-from tunecourt.core.text import printable
-
-_WIDTH = 100
-
-
-def _comment(text: str, bullet: str = "") -> list[str]:
-    """Only printable characters, so that no name can end the comment."""
-    indents = {"initial_indent": f"# {bullet}", "subsequent_indent": "# " + " " * len(bullet)}
-    return textwrap.wrap(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
+from tunecourt.core.space_file import comment
 
 
 def _listed(title: str, items: Iterable[str]) -> list[str]:
-    lines = [line for item in items for line in _comment(item, "- ")]
-    return ["#", *_comment(title), *lines] if lines else []
+    lines = [line for item in items for line in comment(item, "- ")]
+    return ["#", *comment(title), *lines] if lines else []
 
 
 def commented_contract(
     terms: Mapping[str, Any], reasons: Mapping[str, str], facts: Sequence[str], cautions: Sequence[str]
 ) -> str:
     """Each term under its reason. A reason with no term is kept too: it says what leaving the term out means."""
-    lines = _comment("A Tunecourt contract. Run it with `tunecourt tune FILE`; change it with `tunecourt plan FILE`.")
+    lines = comment("A Tunecourt contract. Run it with `tunecourt tune FILE`; change it with `tunecourt plan FILE`.")
     lines += [*_listed("As checked when it was written:", facts), *_listed("Cautions:", cautions)]
     panel = None
     # Whatever follows a TOML table belongs to it, so tables go last.
@@ -37,7 +28,7 @@ def commented_contract(
         if panel != (panel := shown(name).get("panel", "")) or isinstance(terms.get(name), dict):
             lines.append("")
         if name in terms:
-            lines += [*_comment(reasons.get(name, "")), tomli_w.dumps({name: terms[name]}).rstrip("\n")]
+            lines += [*comment(reasons.get(name, "")), tomli_w.dumps({name: terms[name]}).rstrip("\n")]
         else:
-            lines += _comment(f"No {name}. {reasons[name]}")
+            lines += comment(f"No {name}. {reasons[name]}")
     return "\n".join(lines) + "\n"

@@ -8,14 +8,14 @@ from typing import Any
 import tomli_w
 
 from tunecourt.core.audit import Audit
-from tunecourt.core.contract import AUDIT_TERMS, VERDICT_TERMS, Contract, flag_of
+from tunecourt.core.contract import AUDIT_TERMS, PATH_TERMS, VERDICT_TERMS, Contract, flag_of
 from tunecourt.core.record import Fingerprint, Plan
+from tunecourt.core.space_file import SPACE_FILE
 from tunecourt.core.text import digest
 from tunecourt.report import wording
 from tunecourt.report.document import Block, Code, Paragraph, Section, Table
 
-_PATHS = ("data", "holdout", "warm_start", "narrow", "describe", "advice")
-_SPACE_FILE, _NO_FILE, _WIDTH = "space.toml", "DATA", 100
+_NO_FILE, _WIDTH = "DATA", 100
 
 
 def _quoted(word: str) -> str:
@@ -34,11 +34,11 @@ def _file(path: str | None) -> str:
 def _values(name: str, value: Any) -> list[str]:
     """A term, as the command line takes it."""
     if name == "space":
-        return [_SPACE_FILE]
+        return [SPACE_FILE]
     if isinstance(value, dict):
         return [f"{key}={each}" for key, values in value.items() for each in _values("", values)]
     values = value if isinstance(value, list) else [value]
-    return [_file(each) if name in _PATHS else str(each) for each in values]
+    return [_file(each) if name in PATH_TERMS else str(each) for each in values]
 
 
 def _terms(contract: Contract) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def reproduce_plan(
     command = _command([verb, _file(contract.data)], flags) + f"\n{_command(['refit', 'RUN'])}" * refit
     how: list[Block] = [Code(command)]
     if contract.space:
-        how += [Paragraph(f"{_SPACE_FILE} holds:"), Code(tomli_w.dumps(contract.space).strip())]
+        how += [Paragraph(f"{SPACE_FILE} holds:"), Code(tomli_w.dumps(contract.space).strip())]
     if contract.llm:
         server = " Add --llm-url with the address of its server." * bool(contract.llm_url)
         how.append(Paragraph(f"An LLM may advise otherwise when asked again; llm.jsonl has what it said.{server}"))

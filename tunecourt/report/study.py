@@ -7,6 +7,7 @@ from rich.console import RenderableType
 
 from tunecourt.core.space_file import SPACE_FILE
 from tunecourt.core.study_audit import StudyAudit
+from tunecourt.core.text import some
 from tunecourt.report import wording
 from tunecourt.report.blocks import effect_charts, findings_table, learning_curve
 from tunecourt.report.document import Block, Code, Document, Figure, Headline, Paragraph, Section, Table, Tone
@@ -24,20 +25,14 @@ def _standing(record: StudyAudit) -> tuple[str, Tone]:
     return (f"No fault found{unchecked}", "quiet") if unchecked else ("No fault found", "good")
 
 
-def _trials(record: StudyAudit) -> str:
-    states = Counter(trial.state for trial in record.trials)
-    return ", ".join(f"{states[s]:,} {s}" for s in ("complete", "stopped", "failed") if states[s]) or "none finished"
-
-
 def _facts(record: StudyAudit) -> list[tuple[str, str]]:
-    facts = [("Trials", _trials(record))]
+    facts = [("Trials", wording.states(record.trials))]
     if best := record.best:
         direction = "highest" if record.goal.maximize else "lowest"
         score = f"{record.objectives[0]} {wording.figure(best.steps[-1].value)}, the {direction}"
         facts += [("Best trial", f"{best.number}: {score}"), ("Its settings", wording.configuration(best.params))]
     if front := record.front:
-        more = f" and {len(front) - _MOST_ON_THE_FRONT:,} more" * (len(front) > _MOST_ON_THE_FRONT)
-        facts.append(("Pareto front", f"trials {', '.join(map(str, front[:_MOST_ON_THE_FRONT]))}{more}"))
+        facts.append(("Pareto front", f"trials {some([*map(str, front)], _MOST_ON_THE_FRONT)}"))
     return facts + [("Note", note) for note in record.notes]
 
 
@@ -49,7 +44,7 @@ def study_summary(record: StudyAudit, path: Path) -> list[RenderableType]:
 
 
 def _figures(record: StudyAudit) -> list[Figure]:
-    figures = [Figure(f"{len(record.trials):,}", "finished trials", _trials(record))]
+    figures = [Figure(f"{len(record.trials):,}", "finished trials", wording.states(record.trials))]
     if best := record.best:
         label = f"best {record.objectives[0]}"
         figures.append(Figure(wording.figure(best.steps[-1].value), label, f"trial {best.number}"))
@@ -103,9 +98,9 @@ def study_document(record: StudyAudit) -> Document:
             Section(
                 "How did the search go?",
                 learning_curve(record.trials, record.goal, quantity, chosen),
-                f"Trial {chosen[0]} was the best; {_trials(record)}."
+                f"Trial {chosen[0]} was the best; {wording.states(record.trials)}."
                 if chosen
-                else f"No trial won; {_trials(record)}.",
+                else f"No trial won; {wording.states(record.trials)}.",
             ),
         ]
     if record.storage is None:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from html import escape
 
 from tunecourt.core.text import printable
+from tunecourt.core.trial import HUGE
 from tunecourt.report.document import Axis, Gauge, Plot, Series
 
-_COLOURS, _HUGE = 7, 1e100
+_COLOURS = 7
 _MOST_NAMES, _ROOM_FOR_NAMES = 12, 36
 
 
@@ -22,7 +23,7 @@ def text(value: str) -> str:
 
 def _within_reach(value: float) -> float:
     """An objective may return the largest float for "bad"; a scale's arithmetic must not overflow on it."""
-    return min(max(value, -_HUGE), _HUGE) if abs(value) > 1 / _HUGE else 0.0
+    return min(max(value, -HUGE), HUGE) if abs(value) > 1 / HUGE else 0.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Scale:
 
     def __call__(self, value: float) -> float:
         """From 0 to 100."""
-        value = math.log10(max(1 / _HUGE, value)) if self.log else _within_reach(value)
+        value = math.log10(max(1 / HUGE, value)) if self.log else _within_reach(value)
         position = 100 * (value - self.low) / (self.high - self.low)
         return round(min(max(position, 0), 100), 2)
 

@@ -11,6 +11,7 @@ from tunecourt.core.reviews import Budget
 from tunecourt.core.schema import LeftOut
 from tunecourt.core.space import Params, Value
 from tunecourt.core.text import some
+from tunecourt.core.trial import Trial
 from tunecourt.core.verdict import Estimate
 
 SEALED = "Not known while the holdout is sealed."
@@ -152,14 +153,17 @@ def look(number: int, level: float) -> str:
     return f"Look {number} at these rows; intervals are {_confidence(level)}."
 
 
+def states(trials: Iterable[Trial]) -> str:
+    counts = Counter(trial.state for trial in trials)
+    return ", ".join(f"{counts[s]:,} {s}" for s in ("complete", "stopped", "failed") if counts[s]) or "none finished"
+
+
 def search(record: RunRecord) -> str:
-    states = Counter(trial.state for trial in record.trials)
-    counts = ", ".join(f"{states[state]} {state}" for state in ("complete", "stopped", "failed") if states[state])
     numbers = [str(member.trial) for member in record.champion]
     champion = f"trial {numbers[0]}" if len(numbers) == 1 else f"the mean of trials {', '.join(numbers)}"
     fits = sum(trial.fits for trial in record.trials)
-    spent = f"{count(len(record.trials), 'trial')} ({counts}), {count(fits, 'fit')}, {record.search_seconds:.1f} s"
-    return f"{spent}. The model is {champion}."
+    trials = f"{count(len(record.trials), 'trial')} ({states(record.trials)})"
+    return f"{trials}, {count(fits, 'fit')}, {record.search_seconds:.1f} s. The model is {champion}."
 
 
 def validation(record: RunRecord) -> float:

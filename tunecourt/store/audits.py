@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tunecourt.core.errors import InputError
@@ -18,6 +18,11 @@ _BEFORE_THE_CLAIM = {".lock", f".{_CLAIM}.tmp", ".DS_Store"}
 
 def folder_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:60] or "run"
+
+
+def usual_folders(stem: str) -> Iterator[Path]:
+    """`runs/STEM`, and then its numbered siblings."""
+    return (Path("runs", stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
 
 
 def _is_as_written(path: Path, identity: str) -> bool:
@@ -44,9 +49,7 @@ def audit_folder(out: str | os.PathLike[str] | None, subject: str, identity: str
     `identity` is a digest of all that the audit depends on. No other audit, run or file is ever overwritten.
     """
     if out is None:
-        stem = f"{folder_name(subject)}-{kind}"
-        paths = (Path("runs", stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
-        return next(path for path in paths if _is_open_to(path, identity))
+        return next(path for path in usual_folders(f"{folder_name(subject)}-{kind}") if _is_open_to(path, identity))
     if not _is_open_to(path := Path(out).expanduser(), identity):
         raise InputError(
             f"{path} holds something other than this {kind}, or edits to it. Nothing was changed. Choose another --out."

@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tunecourt.core.atomic import replacing
 from tunecourt.core.errors import InputError
 
 
@@ -40,14 +41,10 @@ def writing(path: Path) -> Iterator[None]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """The caller holds a lock on the folder, so one temporary name will do, and the next write clears a leftover."""
-    draft = path.with_name(f".{path.name}.tmp")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        with replacing(path, path.with_name(f".{path.name}.tmp")) as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
 
 
 def append_line(path: Path, entry: Mapping[str, Any]) -> None:

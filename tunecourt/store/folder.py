@@ -20,7 +20,7 @@ from tunecourt.core.trial import Ending
 from tunecourt.store.files import append_line, locked, read_lines, write_atomically
 
 _LOCK, _PLAN, _RECORD, _LLM_LOG = ".lock", "plan.json", "record.json", "llm.jsonl"
-_COMPARISON, _SEARCH = "comparison.json", "search.json"
+_COMPARISON, _SEARCH, _RESULT = "comparison.json", "search.json", "result.json"
 
 Stored = TypeVar("Stored", bound=Frozen)
 
@@ -66,6 +66,11 @@ class StudyPointer(Frozen):
         pointer = _read(StudyPointer.file_beside(study), StudyPointer)
         return None if pointer is None or pointer.is_copied else pointer
 
+    @staticmethod
+    def has_returned(study: Path) -> bool:
+        """Whether its search ended in a database, and was copied back."""
+        return StudyPointer.file_beside(study).exists() and StudyPointer.beside(study) is None
+
     @property
     def elsewhere(self) -> InputError:
         return InputError(
@@ -74,6 +79,10 @@ class StudyPointer(Frozen):
 
     def write_beside(self, study: Path) -> None:
         write_atomically(self.file_beside(study), self.model_dump_json(indent=1))
+
+
+def result_file(result: Mapping[str, Any]) -> dict[str, str]:
+    return {_RESULT: json.dumps(result, indent=1, allow_nan=False) + "\n"}
 
 
 def log_file(exchanges: Sequence[Mapping[str, Any]]) -> dict[str, str]:
@@ -154,11 +163,10 @@ class RunFolder:
         write_atomically(self.path / "contract.toml", tomli_w.dumps(contract.terms()))
 
     def has_results(self) -> bool:
-        return all((self.path / name).exists() for name in (self.report.name, "report.md", "result.json"))
+        return all((self.path / name).exists() for name in (self.report.name, "report.md", _RESULT))
 
     def write_results(self, result: Mapping[str, Any], pages: Mapping[str, str]) -> None:
-        write_atomically(self.path / "result.json", json.dumps(result, indent=1, allow_nan=False) + "\n")
-        for name, page in pages.items():
+        for name, page in {**result_file(result), **pages}.items():
             write_atomically(self.path / name, page)
 
     def write_record(self, record: RunRecord) -> None:
@@ -191,7 +199,7 @@ class SearchFolder(RunFolder):
 
     def ending(self) -> Ending | None:
         """None until the search is finished."""
-        file = self.path / "result.json"
+        file = self.path / _RESULT
         with suppress(OSError, ValueError, KeyError):
             return json.loads(file.read_bytes())["ended"]
         return None

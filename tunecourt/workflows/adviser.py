@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tunecourt.agent.client import Allowance, Client, Entry, Log
+from tunecourt.core.advice import ADVICE_FILE
 from tunecourt.core.consultation import Dictionary
 from tunecourt.core.contract import Contract, seconds
 from tunecourt.core.errors import InputError
@@ -27,7 +28,7 @@ class Adviser:
 
     @property
     def name(self) -> str:
-        return self.client.model if self.client and self.written is None else "the advice file"
+        return self.client.model if self.client and self.written is None else ADVICE_FILE
 
 
 def print_request(request: Entry) -> None:

@@ -36,12 +36,12 @@ from tunecourt.data.roles import directed
 from tunecourt.report.html import framed
 from tunecourt.report.pages import audit_pages, run_pages
 from tunecourt.store.audits import audit_folder, write_audit
-from tunecourt.store.folder import log_file
+from tunecourt.store.folder import log_file, result_file
 from tunecourt.workflows.adviser import open_client
 from tunecourt.workflows.asking import Said, ask_about_run, prompts_about_run
 from tunecourt.workflows.auditing import Case, run_case, score_case
 from tunecourt.workflows.court import look_at, versions
-from tunecourt.workflows.request import Request, Table, read_request
+from tunecourt.workflows.request import Request, Table, given_terms, read_request
 from tunecourt.workflows.run import Run, load
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def audit(
 
     The report goes to `out`, by default a folder under `runs/`.
     """
-    terms = {"groups" if name == "group" else name: value for name, value in terms.items() if value is not None}
+    terms = given_terms(terms)
     if storage is not None or study is not None:
         if any(each is not None for each in (source, score, ask)) or terms or show_prompts:
             raise InputError(f"The audit of a study takes no table and no term of a contract. {_USAGE}")
@@ -226,5 +226,5 @@ def _judged(
 
 def _write(out: Out, subject: str, identity: str, result: Mapping[str, Any], pages: Mapping[str, str]) -> Path:
     path = audit_folder(out, subject, identity)
-    write_audit(path, identity, {"result.json": json.dumps(result, indent=1, allow_nan=False) + "\n", **pages})
+    write_audit(path, identity, {**result_file(result), **pages})
     return path

@@ -25,7 +25,7 @@ from tunecourt.data.profile import profile_features, sample_rows
 from tunecourt.data.roles import Labelled, directed, labelled_rows, outcome_columns, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import stratified_folds
-from tunecourt.data.target import describe_target, infer_target, target_values
+from tunecourt.data.target import describe_target, infer_target
 from tunecourt.data.values import blank_out, require_columns, to_numbers
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.engine import identity_of
@@ -39,6 +39,7 @@ from tunecourt.workflows.terms import (
     candidate_columns,
     checked_metric,
     kept_columns,
+    outcomes_of,
     rule_values,
     usual_metric,
 )
@@ -74,7 +75,7 @@ def score_case(frame: pd.DataFrame, contract: Contract, score: str) -> Case:
         raise InputError(f"--score names {name!r}, which is already the {taken[0]}. Name the model's output.")
     side, notes = labelled_rows(blank_out(frame, contract.missing), contract, "the table")
     target = infer_target(side.column(contract.target), contract)
-    outcomes = _outcomes(side, contract, target)
+    outcomes = outcomes_of(side, contract, target)
     positive = None if contract.order else target.positive
     contract = contract.model_copy(
         update={"metric": contract.metric or usual_metric(contract, target), "positive": positive}
@@ -126,7 +127,7 @@ def run_case(frame: pd.DataFrame, contract: Contract, run: Run) -> Case:
     require_columns(frame, [column.name for column in schema.columns])
     side, notes = labelled_rows(blank_out(frame, codes), terms, "the table")
     features = encode(side.frame, schema, side.rows)
-    fresh = _fresh(training, features, outcomes := _outcomes(side, terms, target), notes)
+    fresh = _fresh(training, features, outcomes := outcomes_of(side, terms, target), notes)
     side, features, outcomes = side.take(fresh), features[fresh], outcomes.take(fresh)
     metric = _judgeable(terms, target, outcomes)
     problem = _problem(schema, features, outcomes, target, metric)
@@ -198,10 +199,6 @@ def _fresh(training: Training, features: np.ndarray, outcomes: Outcomes, notes: 
     if np.count_nonzero(~old) < LEAST_HOLDOUT_ROWS and old.any():
         raise InputError(f"The model was trained on {old.sum():,} of these {len(old):,} rows. Give newer rows.")
     return np.flatnonzero(~old)
-
-
-def _outcomes(side: Labelled, contract: Contract, target: Target) -> Outcomes:
-    return side.outcomes(contract, target_values(side.column(contract.target), target, contract.first))
 
 
 def _judgeable(contract: Contract, target: Target, outcomes: Outcomes) -> Metric:

@@ -20,7 +20,7 @@ from tunecourt.data.profile import FeatureProfile, profile_features
 from tunecourt.data.roles import Labelled, settle_terms
 from tunecourt.data.schema import encode, infer_schema
 from tunecourt.data.split import Timeline, default_folds
-from tunecourt.data.target import describe_target, infer_target, target_values
+from tunecourt.data.target import describe_target, infer_target
 from tunecourt.models.engine import engine_of
 from tunecourt.models.examples import select
 from tunecourt.models.learner import Learner
@@ -33,6 +33,7 @@ from tunecourt.workflows.terms import (
     candidate_columns,
     checked_metric,
     kept_columns,
+    outcomes_of,
     rule_values,
     under_terms,
     usual_metric,
@@ -79,10 +80,7 @@ def prepare(request: Request) -> Experiment:
 
     target = infer_target(development.column(contract.target), contract)
     two_valued = target.kind == "two-valued"
-    outcomes, sealed_outcomes = (
-        side.outcomes(contract, target_values(side.column(contract.target), target, contract.first))
-        for side in (development, holdout)
-    )
+    outcomes, sealed_outcomes = (outcomes_of(side, contract, target) for side in (development, holdout))
     inferred = {
         "metric": usual_metric(contract, target),
         "folds": default_folds(len(outcomes)),

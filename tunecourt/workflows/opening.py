@@ -1,11 +1,9 @@
 """Open a run: find its folder, and take up its plan or make one, with the adviser and the user."""
 
-import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from tunecourt.agent.client import Client, replayable
 from tunecourt.audits.suspicions import weigh_suspicions
@@ -14,7 +12,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.core.finding import Finding
 from tunecourt.core.record import Plan
 from tunecourt.report.progress import Progress
-from tunecourt.store.audits import folder_name
+from tunecourt.store.audits import folder_name, usual_folders
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.adviser import Adviser, open_client
 from tunecourt.workflows.consulting import Consulted, consult, read_adviser, readings
@@ -95,8 +93,7 @@ def _usual_folder(wanted: _Wanted, progress: Progress) -> RunFolder:
     """`runs/TARGET`, or the first numbered sibling that is free or holds this very run."""
     stem = folder_name(wanted.experiment.contract.target)
     stem += "" if wanted.purpose == "tune" else f"-{wanted.purpose.split()[0]}"
-    for number in itertools.count(1):
-        folder = RunFolder(Path("runs", stem if number == 1 else f"{stem}-{number}"))
+    for number, folder in enumerate(map(RunFolder, usual_folders(stem)), 1):
         differences = wanted.differences(plan) if (plan := folder.plan()) else []
         if not differences and not folder.is_foreign():
             break

@@ -61,9 +61,9 @@ class Placing:
     def study(self, file: Path | None, space: SearchSpace, goal: Goal) -> Iterator[Study]:
         """In `file`, or in the database. A search may move there; once ended, it leaves a whole copy in `file`."""
         pointer = StudyPointer.beside(file) if file else None
-        if self.database is None or file is None or (pointer is None and StudyPointer.file_beside(file).exists()):
-            if pointer:
-                raise pointer.elsewhere
+        if pointer and self.database is None:
+            raise pointer.elsewhere
+        if self.database is None or file is None or StudyPointer.has_returned(file):
             with closing(Study(file, space, goal)) as study:
                 yield study
             return

@@ -1,6 +1,5 @@
 """Settle what will be searched."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from tunecourt.core.reviews import SpaceReview
 from tunecourt.core.space import SearchSpace
 from tunecourt.core.trial import Goal, Limit
 from tunecourt.models.engine import engine_of
-from tunecourt.optimizer.designs import grid
+from tunecourt.optimizer.designs import count_up_to
 from tunecourt.optimizer.narrowing import narrowed
 from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.consulting import Consulted
@@ -82,7 +81,7 @@ def make_plan(experiment: Experiment, purpose: str, ground: Ground, consulted: C
 
 def space_review(tables: Mapping[str, Any], contract: Contract) -> SpaceReview:
     budget, names = contract.budget, engine_of(contract).vocabulary
-    return review_space(tables, budget, lambda space: len(list(itertools.islice(grid(space, budget), budget))), names)
+    return review_space(tables, budget, lambda space: count_up_to(space, budget), names)
 
 
 def _check_unseen(experiment: Experiment, earlier: Plan, source: str) -> None:

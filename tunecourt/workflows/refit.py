@@ -15,7 +15,6 @@ from tunecourt.data.margins import LATE_MARGIN
 from tunecourt.data.reading import open_table, read_table
 from tunecourt.data.roles import check_columns, labelled_rows, outcome_columns
 from tunecourt.data.schema import encode, infer_schema
-from tunecourt.data.target import target_values
 from tunecourt.data.values import blank_out
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.engine import engine_named
@@ -25,7 +24,7 @@ from tunecourt.store.folder import RunFolder
 from tunecourt.workflows.request import Request, Table
 from tunecourt.workflows.run import Run, load
 from tunecourt.workflows.searching import freeze
-from tunecourt.workflows.terms import under_terms
+from tunecourt.workflows.terms import outcomes_of, under_terms
 from tunecourt.workflows.tune import publish
 
 
@@ -98,9 +97,8 @@ def _problem(frame: pd.DataFrame, plan: Plan) -> Problem:
     }
     contract = plan.contract.model_copy(update=unused)
     check_columns(outcome_columns(contract, frame), frame, "the table")
-    codes = {name: values for name, values in contract.missing.items() if name in frame.columns}
-    rows, _ = labelled_rows(blank_out(frame, codes), contract, "the table")
-    outcomes = rows.outcomes(contract, target_values(rows.column(contract.target), plan.target, contract.first))
+    rows, _ = labelled_rows(blank_out(frame, contract.missing), contract, "the table")
+    outcomes = outcomes_of(rows, contract, plan.target)
     if outcomes.target.min() == outcomes.target.max():
         raise InputError(f"The target {contract.target!r} has a single value in these rows. Give rows with more.")
     if outcomes.treatment is not None and outcomes.treatment.min() == outcomes.treatment.max():

@@ -5,16 +5,14 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import pandas as pd
 
-from tunecourt.core.contract import Contract
+from tunecourt.core.contract import PATH_TERMS, Contract
 from tunecourt.core.errors import InputError
 from tunecourt.core.space import SearchSpace
 from tunecourt.data.reading import Table, open_table, read_table
-
-_PATHS = ("data", "holdout", "space", "warm_start", "narrow", "describe", "advice")
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,15 @@ class Request:
         if self.holdout is None:
             return frame, None
         return frame, open_table(self.holdout, self.contract.reading.of_values()).match(frame.columns).read()
+
+
+def given_terms(terms: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that have a value, under the contract's names."""
+    return {"groups" if name == "group" else name: value for name, value in terms.items() if value is not None}
+
+
+def is_toml(source: Any) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -62,15 +69,14 @@ def _anchored(terms: Mapping[str, Any], base: Path) -> dict[str, Any]:
             return [anchor(each) for each in value]
         return str((base / Path(value).expanduser()).resolve()) if isinstance(value, str | os.PathLike) else value
 
-    terms = {"groups" if name == "group" else name: value for name, value in terms.items() if value is not None}
-    return {name: anchor(value) if name in _PATHS else value for name, value in terms.items()}
+    return {name: anchor(value) if name in PATH_TERMS else value for name, value in given_terms(terms).items()}
 
 
 def read_request(source: Table | Contract, terms: Mapping[str, Any]) -> Request:
     """Terms given beside a contract replace its own."""
     if isinstance(source, Contract):
         written = source.terms()
-    elif isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml":
+    elif is_toml(source):
         written = _anchored(read_toml(source), Path(source).expanduser().parent)
     else:
         written = _anchored({"data": source}, Path())

@@ -35,7 +35,7 @@ from tunecourt.workflows.consulting import consult, read_adviser, readings
 from tunecourt.workflows.experiment import Experiment, prepare
 from tunecourt.workflows.planning import ground_for, make_plan, space_review
 from tunecourt.workflows.prompts import showing_prompts
-from tunecourt.workflows.request import Request, Table, read_request, read_space, read_toml
+from tunecourt.workflows.request import Request, Table, given_terms, is_toml, read_request, read_space, read_toml
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 _GRID_LEVELS = 3
@@ -53,7 +53,7 @@ def review(data: Table | Contract | None = None, *, out: Folder = None, **terms:
     It fits quick models on one fold, spends no trial and leaves the holdout sealed. Every fault of a space is a
     finding, not an error. The better space is written to `out`; with an adviser, by default to `runs/TARGET-review`.
     """
-    terms = {name: value for name, value in terms.items() if value is not None}
+    terms = given_terms(terms)
     source = _space_source(data, terms)
     if data is None:
         if source is None:
@@ -78,7 +78,7 @@ def _space_source(data: Table | Contract | None, terms: Mapping[str, Any]) -> An
     """The space as it was given. Reading the request would stop at its first fault."""
     if "space" in terms:
         return terms["space"]
-    if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".toml":
+    if is_toml(data):
         space = read_toml(data).get("space")
         return Path(data).expanduser().parent / Path(space).expanduser() if isinstance(space, str) else space
     return data.space if isinstance(data, Contract) else None

@@ -84,7 +84,7 @@ def advice_on_any_space(proposal: Proposal, name: str, legal: SearchSpace, regio
     """With no engine to say better, what a warm start leaves out goes to the middle of its range."""
 
     def usual(opened: SearchSpace, preferred: Sequence[Span]) -> Params:
-        free = SearchSpace(parameters=tuple(p.model_copy(update={"when": {}}) for p in opened.parameters))
+        free = SearchSpace(parameters=tuple(p.unconditional for p in opened.parameters))
         return Box(Cube(free), preferred).nearest({})
 
     return rule_on(proposal, name, Bounds(legal), region, budget, usual)

@@ -124,9 +124,12 @@ def create(
 
 def _lease(text: str | None) -> float | None:
     try:
-        return seconds(tableless_contract(trial_timeout=text).trial_timeout)
-    except InputError as error:
-        raise InputError(str(error).replace("--trial-timeout", "--lease")) from None
+        lease = seconds(text)
+    except ValueError as error:
+        raise InputError(f"--lease: {error}.") from None
+    if lease == 0:
+        raise InputError(f"--lease {text} would take every trial from its worker at once. Give a longer time.")
+    return lease
 
 
 def ask(study: str, storage: str | None, worker: str | None, count: int) -> Json:

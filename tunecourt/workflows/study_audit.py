@@ -1,6 +1,5 @@
 """Audit anyone's Optuna study."""
 
-import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,7 +23,7 @@ from tunecourt.report.html import framed, html
 from tunecourt.report.pages import pages
 from tunecourt.report.study import study_document
 from tunecourt.store.audits import audit_folder, write_audit
-from tunecourt.store.folder import RunFolder, StudyPointer
+from tunecourt.store.folder import RunFolder, StudyPointer, result_file
 from tunecourt.workflows.scrutiny import NEGLIGIBLE_IN_A_RUN, Scrutiny, scrutinise
 
 
@@ -84,7 +83,7 @@ def audit_study(storage: Any, study: str | None = None, *, out: str | os.PathLik
 
     record = audit_trials(found, stored.name, stored.where, plan, negligible)
     audited = AuditedStudy(path, record)
-    write_audit(path, identity, {"result.json": json.dumps(audited.result, indent=1), **study_files(record)})
+    write_audit(path, identity, result_file(audited.result) | study_files(record))
     return audited
 
 

@@ -14,6 +14,7 @@ from tunecourt.core.schema import LeftOut
 from tunecourt.data.margins import LATE_MARGIN, comes_with_the_sale
 from tunecourt.data.roles import Labelled, outcome_columns, rule_columns
 from tunecourt.data.schema import encode, infer_schema
+from tunecourt.data.target import target_values
 from tunecourt.metrics.metric import Metric
 from tunecourt.models.engine import engine_of
 from tunecourt.models.problem import Problem
@@ -24,6 +25,10 @@ _FEATURES_IF_KEPT = {"time": "time", "entity": "entity"}
 
 def usual_metric(contract: Contract, target: Target) -> str:
     return "qini" if contract.treatment else "auc" if target.kind == "two-valued" else "kendall"
+
+
+def outcomes_of(side: Labelled, contract: Contract, target: Target) -> Outcomes:
+    return side.outcomes(contract, target_values(side.column(contract.target), target, contract.first))
 
 
 def kept_columns(contract: Contract, frame: pd.DataFrame) -> frozenset[str]:

@@ -28,14 +28,10 @@ def compared_rows(problem: Problem) -> np.ndarray:
     return sample_rows(np.arange(len(problem.outcomes)), most)
 
 
-def units_of(outcomes: Outcomes) -> np.ndarray:
-    return np.arange(len(outcomes)) if outcomes.entity is None else np.unique(outcomes.entity, return_inverse=True)[1]
-
-
 def arm_gaps(outcomes: Outcomes, columns: Iterable[Column], strata: np.ndarray | None = None) -> dict[str, list[Gap]]:
     """By column, for each view of it, within any `strata`. Summed by entity first: those may have been randomised."""
     assert outcomes.treatment is not None
-    unit, weight, treated = units_of(outcomes), outcomes.weights, outcomes.treatment
+    unit, weight, treated = outcomes.units, outcomes.weights, outcomes.treatment
     contrast = weight * (treated - np.average(treated, weights=weight))
 
     def gap(values: np.ndarray) -> Gap:
@@ -61,7 +57,7 @@ def check_arms(problem: Problem) -> Iterator[Result]:
         yield NotRun("leak-arms")
         return
     outcomes = outcomes.take(rows := compared_rows(problem))
-    if units_of(outcomes).max() + 1 < LEAST_UNITS:
+    if outcomes.units.max() + 1 < LEAST_UNITS:
         yield NotRun("leak-arms", f"Fewer than {LEAST_UNITS} entities cannot show a difference between the arms.")
         return
     gaps = arm_gaps(outcomes, feature_columns(problem, rows))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from tunecourt.core.draft import Change, Draft, Question, Rejection, Source, few
+from tunecourt.core.draft import Change, Draft, Question, Rejection, Source
 from tunecourt.core.errors import InputError
+from tunecourt.core.text import some
 from tunecourt.data.roles import directed
 from tunecourt.workflows.plan import phrases
 from tunecourt.workflows.plan.bench import Bench, Checked
@@ -55,8 +56,8 @@ def _target(bench: Bench) -> Question:
     columns = list(bench.outline.columns.values())
     two_valued = [column.name for column in reversed(columns) if column.distinct == 2]
     last = columns[-1].name if columns[-1].distinct == 2 else None
-    hints: tuple[str, ...] = (f"Columns: {few([column.name for column in columns], 30)}.",)
-    hints += (f"With two values: {few(two_valued)}.",) if two_valued and len(columns) > 30 else ()
+    hints: tuple[str, ...] = (f"Columns: {some([column.name for column in columns], 30)}.",)
+    hints += (f"With two values: {some(two_valued)}.",) if two_valued and len(columns) > 30 else ()
     return Question(term="target", text="Which column is the outcome to rank by?", suggestion=last, hints=hints)
 
 
@@ -71,7 +72,7 @@ def _about_the_aim(bench: Bench, draft: Draft) -> Iterator[Question]:
     if found.target.kind != "two-valued":
         yield Question(term="first", text=f"Do high or low values of {target} come first?", suggestion="high")
     elif "order" not in terms and not _speaks_for_itself(bench.levels(target)):
-        hints: tuple[str, ...] = (f"Values: {few(bench.levels(target), 12)}.",)
+        hints: tuple[str, ...] = (f"Values: {some(bench.levels(target), 12)}.",)
         hints += ("If they have an order, list them from lowest to highest.",) * (len(bench.levels(target)) > 2)
         text = f"Which value of {target} should come first?"
         yield Question(term="positive", text=text, suggestion=terms.get("positive"), hints=hints)
@@ -99,13 +100,13 @@ def _few_levelled(bench: Bench, draft: Draft, most: int) -> list[str]:
 def _about_the_experiment(bench: Bench, draft: Draft) -> Iterator[Question]:
     if not (treatment := draft.terms.get("treatment")):
         if phrases.EFFECT.search(draft.terms.get("decision", "")):
-            hints = tuple(f"With few values: {few(names)}." for names in [_few_levelled(bench, draft, 5)] if names)
+            hints = tuple(f"With few values: {some(names)}." for names in [_few_levelled(bench, draft, 5)] if names)
             text = "Which column says who got the action, at random?"
             yield Question(term="treatment", text=text, suggestion="", hints=hints)
         return
     arms, untreated = bench.levels(treatment), phrases.NONE | {"0", "false", "control", "placebo", "holdout"}
     idle = [arm for arm in arms if re.split(r"[\s_]", arm.casefold())[0] in untreated]
-    text, hints = f"Which arm of {treatment} was left alone?", (f"Arms: {few(arms, 12)}.",)
+    text, hints = f"Which arm of {treatment} was left alone?", (f"Arms: {some(arms, 12)}.",)
     yield Question(term="control", text=text, suggestion=idle[0] if len(idle) == 1 else None, hints=hints)
     if others := bench.lacking(draft.terms).get("treated"):
         yield Question(term="treated", text="Which arms count as treated?", suggestion=", ".join(others), hints=hints)
@@ -116,13 +117,13 @@ def _about_the_split(bench: Bench, draft: Draft) -> Iterator[Question]:
     taken = {terms["target"], terms.get("outcome_time"), *terms.get("exclude", ())}
     if (times := [time for time in outline.times if time not in taken]) and bench.holdout is None:
         hints: tuple[str, ...] = ("The latest period then judges the model, as the future will.",)
-        hints += (f"Also dated: {few(times[1:])}.",) if times[1:] else ()
+        hints += (f"Also dated: {some(times[1:])}.",) if times[1:] else ()
         yield Question(term="time", text="Which column says when a row is ranked?", suggestion=times[0], hints=hints)
     if "time" in terms and "outcome_time" not in terms:
         text = f"How long after that is {terms['target']} known? Say 30d, 2w or 12h; none means at once."
         yield Question(term="horizon", text=text, suggestion="")
     if keys := [key for key in outline.keys if key not in taken]:
-        yield _entity(keys[0], f"Rows share values of {few(keys)}.")
+        yield _entity(keys[0], f"Rows share values of {some(keys)}.")
 
 
 def _entity(key: str, evidence: str) -> Question:
@@ -164,7 +165,7 @@ def _after_the_screen(bench: Bench, draft: Draft) -> Iterator[Question]:
         hints = ("Name its columns; COLUMN:low puts low values first. With none, the best single column is the rival.",)
         yield Question(term="rule", text="How are rows chosen today?", suggestion="", hints=hints)
     if names := _few_levelled(bench, draft, 12):
-        text, hints = "Must it work within the groups of some column?", (f"Such as: {few(names)}.",)
+        text, hints = "Must it work within the groups of some column?", (f"Such as: {some(names)}.",)
         yield Question(term="groups", text=text, suggestion="", hints=hints)
     yield Question(term="budget", text="How many trials may the search spend?", suggestion="30")
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from tunecourt.core.draft import Draft, Objection, few
+from tunecourt.core.draft import Draft, Objection
+from tunecourt.core.text import some
 from tunecourt.workflows.plan import phrases
 from tunecourt.workflows.plan.bench import Bench, Checked
 from tunecourt.workflows.plan.editing import as_typed
@@ -43,14 +44,14 @@ def _of_the_question(bench: Bench, draft: Draft, words: str) -> Iterator[tuple[s
     ]:
         yield (
             "plan-rule-leaks",
-            f"Today's rule sorts by {few(late)}, which gives {target} away. If that is known when rows are ranked, no "
+            f"Today's rule sorts by {some(late)}, which gives {target} away. If that is known when rows are ranked, no "
             "model is needed; if it is not, the rule cannot be today's, and no honest model will beat it.",
         )
     times = [time for time in bench.outline.times if time != terms.get("target")]
     if times and "time" in draft.sources and "time" not in terms and bench.holdout is None:
         yield (
             "plan-random-split",
-            f"The rows span time ({few(times)}), and a random split trains on the future: the score will flatter a "
+            f"The rows span time ({some(times)}), and a random split trains on the future: the score will flatter a "
             f"model that is used on later rows. time={times[0]} judges it on the latest period.",
         )
 
@@ -64,7 +65,7 @@ def _of_the_screen(bench: Bench, draft: Draft, screen: Checked) -> Iterator[Obje
         code, message = finding.code, finding.message.partition(" Left out ")[0].partition(" Kept ")[0]
         if used := [name for name in columns if name in vouched and finding.code != "leak-entity"]:
             cost = "no pass is possible" if finding.status == "failed" else "be sure that it is known in time"
-            code, message = "plan-kept-leak", f"{message} Keep, rule or groups puts {few(used)} back in: {cost}."
+            code, message = "plan-kept-leak", f"{message} Keep, rule or groups puts {some(used)} back in: {cost}."
         # A finding's own words can quote a cell.
-        public = f"The leakage screen raised {finding.code} ({finding.status}) on {few(columns) or 'the rows'}."
+        public = f"The leakage screen raised {finding.code} ({finding.status}) on {some(columns) or 'the rows'}."
         yield Objection(code=code, message=as_typed(message), public_message=public, columns=columns)

@@ -1,7 +1,8 @@
 """Why a term is what it is: the answer to "why", and the comment above it in the file."""
 
 from tunecourt.core.contract import Contract
-from tunecourt.core.draft import Draft, few
+from tunecourt.core.draft import Draft
+from tunecourt.core.text import some
 
 _METRICS = {
     "auc": "The chance that a positive row ranks above a negative one: for a decision that uses the whole order.",
@@ -48,5 +49,5 @@ def reason(name: str, draft: Draft) -> str:
     if name == "metric" and value:
         text = _METRICS.get(value.partition("@")[0], _LOSS)
     if name == "exclude" and (found := [column for column in value or () if column in draft.screened]):
-        text += f" The leakage screen found {few(found, 20)}."
+        text += f" The leakage screen found {some(found, 20)}."
     return text

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tunecourt.core.contract import LLM_TERMS, READING_TERMS
-from tunecourt.core.draft import Draft, Objection, few
+from tunecourt.core.draft import Draft, Objection
 from tunecourt.report.contract_file import commented_contract
+from tunecourt.report.wording import left_out_of
 from tunecourt.workflows.plan.bench import Checked, Terms
 from tunecourt.workflows.plan.reasons import UNSET, reason
 
@@ -23,10 +24,7 @@ def _seen_from(folder: Path, value: Any) -> Any:
 
 
 def facts(checked: Checked) -> list[str]:
-    split, reasons = checked.split, dict[str, list[str]]()
-    for item in checked.left_out:
-        reasons.setdefault(item.reason, []).append(item.column)
-    left_out = "; ".join(f"{few(columns)} ({why})" for why, columns in reasons.items())
+    split, left_out = checked.split, left_out_of(checked.left_out, 8)
     return [
         *(note for note in checked.notes if not note.startswith("The metric")),
         f"{split.development_rows:,} development rows; {split.holdout_rows:,} in the holdout: {split.description}.",

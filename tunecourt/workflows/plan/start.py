@@ -1,10 +1,8 @@
 """Where a conversation starts: the flags, a contract file, and what an earlier sitting left."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tunecourt.core.contract import Contract
@@ -13,7 +11,7 @@ from tunecourt.core.errors import InputError
 from tunecourt.workflows.plan.bench import Bench
 from tunecourt.workflows.plan.editing import FIXED, with_terms
 from tunecourt.workflows.plan.phrases import term_named
-from tunecourt.workflows.request import Request, Table, read_request, read_toml
+from tunecourt.workflows.request import Request, Table, is_toml, read_request, read_toml
 
 _ASKED = (
     *("positive", "first", "missing", "unit", "decision", "treatment", "moment", "time", "horizon", "entity"),
@@ -55,7 +53,7 @@ def read_start(source: Table | Contract, terms: Mapping[str, Any]) -> Start:
     in_file = None
     if isinstance(source, Contract):
         in_file = set(source.model_fields_set)
-    elif isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml":
+    elif is_toml(source):
         in_file = set(map(term_named, read_toml(source)))
     has_target = "target" in named | (in_file or set())
     request = read_request(source, {**terms, **({} if has_target else {"target": ""})})
