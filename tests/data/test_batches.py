@@ -18,7 +18,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr("tunecourt.data.delimited._LEAST_BLOCK", 4096)
     monkeypatch.setattr("tunecourt.data.delimited._BATCH_BYTES", 16384)
     monkeypatch.setattr("tunecourt.data.layout.PIECE_CELLS", 1)
-    monkeypatch.setattr("tunecourt.data.reading.BATCH_CELLS", 1)
+    monkeypatch.setattr("tunecourt.data.table.BATCH_CELLS", 1)
 
 
 @pytest.fixture

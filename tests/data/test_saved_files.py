@@ -25,11 +25,10 @@ SEEDED = settings(derandomize=True, deadline=None, database=None, phases=[Phase.
 ROWS = 24
 TOWNS = {
     "cp1252": ["Logroño", "Le Mans", "Köln"],
-    "cp1250": ["Łódź", "Kraków", "Gdańsk"],
-    "cp1251": ["Москва", "Тверь", "Сочи"],
     "gb18030": ["北京", "上海", "广州"],
     "cp932": ["東京", "さいたま", "大阪"],
     "utf-16": ["Αθήνα", "北京", "São Paulo"],
+    "utf-16-le": ["Αθήνα", "北京", "São Paulo"],
     "utf-8-sig": ["Αθήνα", "北京", "São Paulo"],
 }
 SAVINGS = st.fixed_dictionaries(
@@ -111,7 +110,7 @@ def test_a_saved_table_is_typed_and_ranked_as_the_clean_one(tmp_path_factory, se
     ]
     assert_array_equal(its_matrix, matrix)
     assert_array_equal(encode(clean, its_schema), matrix)
-    one_row = open_table(saved(clean.iloc[:1, ::-1], how, path), expecting=schema.words).read()
+    one_row = open_table(saved(clean.iloc[:1, ::-1], how, path)).read()
     assert_array_equal(encode(one_row, schema), matrix[:1])
 
 

@@ -36,8 +36,7 @@ def new():
 @pytest.fixture
 def many(monkeypatch, new):
     """Rows that come in several batches, with many ties."""
-    for module in ("reading", "delimited"):
-        monkeypatch.setattr(f"tunecourt.data.{module}.BATCH_CELLS", 1)
+    monkeypatch.setattr("tunecourt.data.table.BATCH_CELLS", 1)
     frame = pd.concat([new] * 130, ignore_index=True)
     return frame.assign(id=frame.index.astype("str").str.zfill(20))
 

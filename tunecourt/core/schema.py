@@ -116,11 +116,6 @@ class Schema(Frozen):
         """The names of the columns of numbers."""
         return tuple(column.name for column in self.columns if column.kind == "number")
 
-    @property
-    def words(self) -> str:
-        """Its names and categories, run together: the letters that a file of new rows will hold."""
-        return "".join(text for column in self.columns for text in (column.name, *column.categories))
-
     def without(self, columns: Collection[str]) -> Self:
         """The schema less these source columns. They are not added to `left_out`."""
         return self.model_copy(update={"columns": tuple(c for c in self.columns if c.name not in columns)})

@@ -5,8 +5,6 @@ import io
 import re
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -22,19 +20,20 @@ import pyarrow.csv
 from tunecourt.core.errors import InputError
 from tunecourt.core.limits import LONGEST_CELL
 from tunecourt.core.schema import Reading
+from tunecourt.data.ahead import drawn_ahead
 from tunecourt.data.dialect import encoding_of, separator_of
 from tunecourt.data.grid import Grid
 from tunecourt.data.layout import HEAD_ROWS, Piece, first_row_position, header_position, in_pieces, reach
 from tunecourt.data.plain import bytes_of
-from tunecourt.data.table import BATCH_CELLS
+from tunecourt.data.table import batch_rows
 
 _HEAD_CHARACTERS, _LEAST_BLOCK, _BATCH_BYTES = 4 << 20, 1 << 20, 48 << 20
 _BEFORE_A_CLOCK = re.compile(r"(?<=\d) (?=\d\d?:\d\d)")
 
 
-def open_text(path: Path, name: object, reading: Reading, expecting: str) -> Grid:
+def open_text(path: Path, name: object, reading: Reading) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    encoding = reading.encoding or encoding_of(path, expecting)
+    encoding = reading.encoding or encoding_of(path)
     with path.open(encoding=encoding, newline="") as file:
         lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
     if not any(map(str.strip, lines)):
@@ -107,7 +106,7 @@ class _Text:
         done = 0
         if self.separator != " ":
             try:
-                for piece in _prefetched(self._arrow_pieces()):
+                for piece in drawn_ahead(self._arrow_pieces()):
                     done += len(piece[0])
                     yield piece
                 return
@@ -131,7 +130,7 @@ class _Text:
             for batch in reader:
                 batches.append(batch)
                 rows += len(batch)
-                if rows >= max(2000, BATCH_CELLS // self.width) or len(batches) * block >= _BATCH_BYTES:
+                if rows >= batch_rows(self.width) or len(batches) * block >= _BATCH_BYTES:
                     yield self._joined(batches)
                     batches, rows = [], 0
             if rows:
@@ -168,12 +167,3 @@ class _Text:
                         "If that is not the separator, give --separator."
                     )
                 line = end + 1
-
-
-def _prefetched(pieces: Generator[Piece, None, None]) -> Iterator[Piece]:
-    """The next piece is parsed on another core while this one is used."""
-    with closing(pieces), ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, pieces, None)
-        while (piece := coming.result()) is not None:
-            coming = pool.submit(next, pieces, None)
-            yield piece

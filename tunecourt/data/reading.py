@@ -14,7 +14,7 @@ from tunecourt.data.cells import text_of
 from tunecourt.data.delimited import open_text
 from tunecourt.data.dialect import encoding_of
 from tunecourt.data.layout import column_names
-from tunecourt.data.table import BATCH_CELLS, OpenTable, reading_errors
+from tunecourt.data.table import OpenTable, batch_rows, reading_errors
 from tunecourt.data.workbook import open_workbook
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -26,8 +26,7 @@ def read_table(source: Table, reading: Reading | None = None) -> pd.DataFrame:
     return open_table(source, reading).read()
 
 
-def open_table(source: Table, reading: Reading | None = None, expecting: str = "") -> OpenTable:
-    """`expecting` is text that the table should hold, which tells the code page of a file too short to show it."""
+def open_table(source: Table, reading: Reading | None = None) -> OpenTable:
     reading = reading or Reading()
     if isinstance(source, pd.DataFrame):
         with reading_errors("the DataFrame"):
@@ -41,7 +40,7 @@ def open_table(source: Table, reading: Reading | None = None, expecting: str = "
             return _Parquet(path, name, reading)
         if magic in _WORKBOOK_MAGIC:
             return open_workbook(path, name, reading)
-        return open_text(path, name, reading, expecting)
+        return open_text(path, name, reading)
 
 
 def read_text(path: Path) -> str:
@@ -62,10 +61,6 @@ def _first_bytes(path: Path) -> bytes:
         return file.read(4)
 
 
-def _batch_rows(columns: list[str]) -> int:
-    return min(max(2000, BATCH_CELLS // max(1, len(columns))), 250_000)
-
-
 class _Frame(OpenTable):
     def __init__(self, source: pd.DataFrame, reading: Reading) -> None:
         levels = (label if isinstance(label, tuple) else (label,) for label in source.columns)
@@ -81,7 +76,7 @@ class _Frame(OpenTable):
         return self._frame.copy(deep=False) if columns == list(self._frame.columns) else self._frame[columns]
 
     def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
-        rows = _batch_rows(columns)
+        rows = batch_rows(len(columns))
         return (self._frame.iloc[start : start + rows][columns] for start in range(0, len(self._frame) or 1, rows))
 
 
@@ -107,7 +102,7 @@ class _Parquet(OpenTable):
 
     def _batches(self, columns: list[str], numbers: set[str]) -> Iterator[pd.DataFrame]:
         with self._open() as file:
-            batches = file.iter_batches(_batch_rows(columns), columns=[self._fields[name] for name in columns])
+            batches = file.iter_batches(batch_rows(len(columns)), columns=[self._fields[name] for name in columns])
             gaps = _fields_with_gaps(file.metadata)
             for batch in batches if file.metadata.num_rows else [file.schema_arrow.empty_table()]:
                 series = {name: _series(batch[self._fields[name]], self._fields[name] in gaps) for name in columns}

@@ -21,6 +21,10 @@ from tunecourt.data.values import require_columns
 BATCH_CELLS = 4_000_000
 
 
+def batch_rows(width: int) -> int:
+    return min(max(2000, BATCH_CELLS // max(1, width)), 250_000)
+
+
 @contextmanager
 def reading_errors(name: object) -> Iterator[None]:
     """An InputError raised inside continues the sentence "Cannot read FILE: "."""

@@ -153,7 +153,7 @@ def audit(
 def _rows(request: Request, run: Run | None) -> pd.DataFrame:
     if run is None:
         return read_table(request.data, request.contract.reading)
-    table = open_table(request.data, request.contract.reading, run.ranker.recipe.inputs.words)
+    table = open_table(request.data, request.contract.reading)
     return table.match(run.record.plan.tables["the table"].columns).read()
 
 

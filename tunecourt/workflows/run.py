@@ -134,7 +134,7 @@ def load(path: str | os.PathLike[str], trust_model: bool = False) -> Run:
 def _ranking(
     run: Run, data: Table, carry: str | Sequence[str], top: int | str | None, explain: bool, reading: dict[str, Any]
 ) -> Ranking:
-    table = open_table(data, Reading.from_terms(reading), expecting=run.ranker.recipe.inputs.words)
+    table = open_table(data, Reading.from_terms(reading))
     as_written = list(table.columns)
     called = dict(zip(as_written, table.match(run.record.plan.tables["the table"].columns).columns, strict=True))
     carried = [called.get(name, name) for name in ([carry] if isinstance(carry, str) else carry)]
