@@ -12,7 +12,7 @@ from tunecourt.data.numerals import Numerals
 from tunecourt.data.patterns import contains, matches
 from tunecourt.data.spellings import are_answers, case_matters, in_one_case, truth_of
 
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED, _SEEDED = 20_000, 1000
 
 
 def ungrouped(cells: Cells, series: pd.Series) -> Cells:
@@ -53,7 +53,9 @@ class Coder:
 
     def __init__(self, column: Column) -> None:
         self._column = column
-        self._texts, self._codes = pa.array([None], pa.large_string()), np.array([np.nan])
+        # A word that is spelt as its category needs no working out. What a number means depends on the file.
+        words = {text: code for code, text in enumerate(column.categories[:_SEEDED]) if text[:1].isalpha()}
+        self._texts, self._codes = pa.array([None, *words], pa.large_string()), np.array([np.nan, *words.values()])
 
     def codes(self, series: pd.Series) -> tuple[np.ndarray, int]:
         """A code for each row, NaN where it is missing or unseen; and how many are unseen."""

@@ -35,7 +35,7 @@ def open_text(path: Path, name: object, reading: Reading) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     encoding = reading.encoding or encoding_of(path)
     with path.open(encoding=encoding, newline="") as file:
-        lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
+        lines = _head(file)
     if not any(map(str.strip, lines)):
         raise InputError("it is empty. Give a table with a header row and rows of data.")
     lines[0] = lines[0].removeprefix("\ufeff")
@@ -52,6 +52,15 @@ def open_text(path: Path, name: object, reading: Reading) -> Grid:
     # Columns without a name count if the header's line has room for them.
     text = _Text(path, encoding, separator, skip, len(head[start]), reach(head[start]))
     return Grid(name, head[start], text.pieces, reading, points_may_group=separator != ",")
+
+
+def _head(file: Iterable[str]) -> list[str]:
+    lines, characters = [], 0
+    for line in islice(file, HEAD_ROWS):
+        lines.append(line)
+        if (characters := characters + len(line)) > _HEAD_CHARACTERS:
+            break
+    return lines
 
 
 def _numbered(lines: Iterable[str], separator: str, strict: bool = False, skip: int = 0) -> Iterator[tuple[int, Any]]:

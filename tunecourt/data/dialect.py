@@ -13,8 +13,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "cp932", "cp949", "big5hkscs"),
 )
-_SEPARATORS = ",;\t| "
-_BLOCK, _LINES, _CHARACTERS = 1 << 16, 50, 50_000
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_BLOCK, _LINES, _CHARACTERS = 1 << 16, 30, 50_000
 _BETWEEN_CELLS = re.compile(rb"(?<!\0)(?:[,;\t\r\n]|  )(?!\0)")
 
 
@@ -32,7 +32,10 @@ def _cells(path: Path) -> bytes:
         start = file.read(_BLOCK)
         blocks = chain([start], iter(partial(file.read, _BLOCK), b""))
         block = next(filterfalse(bytes.isascii, blocks), b"") + file.readline(_BLOCK)
-    return b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii()) or start
+    return (
+        b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii())
+        or start[:4096]
+    )
 
 
 def separator_of(lines: Sequence[str]) -> str:

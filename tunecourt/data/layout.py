@@ -120,7 +120,10 @@ def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
 
 def _ends_in_totals(last: Piece, everything: Pieces) -> bool:
     """Whether the last row is the sum of the others, in at least half of its first few numbers."""
-    row = _numbers(pa.concat_arrays([cells[-1:] for cells in last]))
+    final = pa.concat_arrays([cells[-1:] for cells in last])
+    row = _numbers(
+        pc.if_else(pc.match_substring_regex(final, r"\pL{4}|^\D*$"), "", final)
+    )  # words are slow to rule out
     totals = {int(position): row[position] for position in np.flatnonzero(~np.isnan(row))[:_SUMMED_COLUMNS]}
     # The last rows rule out nearly every table, which then need not be read again.
     recent = {at: _terms(last[at][-_RECENT_ROWS:-1]) for at in totals}
@@ -151,7 +154,7 @@ def _terms(strings: pa.Array) -> np.ndarray:
 
 
 def _numbers(strings: pa.Array) -> np.ndarray:
-    if plain := plain_numbers(strings):
+    if plain := plain_numbers(strings, codes=False):
         return plain.values
     numerals = Numerals(cells := cells_of(pd.Series(strings, dtype="str").str[:LONGEST_NUMBER]))
     return cells.spread(numerals.values("," if numerals.shown_marks() == {","} else "."))

@@ -11,7 +11,7 @@ from tunecourt.core.schema import DecimalMark
 from tunecourt.data.cells import LIKE_THOUSANDS, MISSING, PLAIN_NUMBER
 
 _MINUS, _POINT, _COMMA, _ZERO, _SPACE = b"-.,0 "
-_LONGEST_INTEGER = 1e15
+_LONGEST_INTEGER, _GLANCE = 1e15, 200
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Plain:
     @property
     def shows_mark(self) -> bool:
         """Whether some value, unlike 1.500, has a mark that cannot be grouping thousands."""
-        samples = () if self.whole else (self.cells[:200], self.cells)
+        samples = () if self.whole else (self.cells[:_GLANCE], self.cells)
         return any(_count(cells, r"\.") > _count(cells, f"^{LIKE_THOUSANDS}$") for cells in samples)
 
     @property
@@ -76,7 +76,13 @@ def as_stored(values: np.ndarray, whole: bool) -> pd.Series:
 
 def narrowed(texts: pd.Series) -> pd.Series:
     """A column of text as numbers, if it has some and that loses nothing; any other column as it is."""
-    plain = plain_numbers(strings_of(texts)) if isinstance(texts.dtype, pd.StringDtype) and len(texts) else None
+    if (
+        not isinstance(texts.dtype, pd.StringDtype)
+        or not len(texts)
+        or not plain_numbers(strings_of(texts.iloc[:_GLANCE]))
+    ):
+        return texts
+    plain = plain_numbers(strings_of(texts))
     if plain is None or np.isnan(plain.values).all():
         return texts
     return as_stored(plain.values, plain.whole).set_axis(texts.index).rename(texts.name)

@@ -22,7 +22,7 @@ BATCH_CELLS = 4_000_000
 
 
 def batch_rows(width: int) -> int:
-    return min(max(2000, BATCH_CELLS // max(1, width)), 250_000)
+    return min(max(2000, BATCH_CELLS // max(1, width)), 1 << 16)
 
 
 @contextmanager
