@@ -14,7 +14,7 @@ _ENCODINGS = (
     *("cp1252", "gb18030", "cp932", "cp949", "big5hkscs"),
 )
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_BLOCK, _LINES, _CHARACTERS = 1 << 16, 30, 50_000
+_BLOCK, _LINES, _CHARACTERS = 1 << 16, 30, 20_000
 _BETWEEN_CELLS = re.compile(rb"(?<!\0)(?:[,;\t\r\n]|  )(?!\0)")
 
 

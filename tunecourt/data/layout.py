@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice, pairwise
 
 import numpy as np
@@ -90,15 +91,14 @@ def data_rows(header: Sequence[str], pieces: Pieces) -> Iterator[Piece]:
     def tidied() -> Iterator[Piece]:
         return (tidy for piece in pieces() if len((tidy := _without_fillers(piece, header))[0]))
 
-    held, alone = None, True
+    before = held = None
     for piece in tidied():
         if held is not None:
             yield held
-            alone = False
-        held = piece
+        before, held = held, piece
     if held is not None:
-        rows = len(held[0]) - _ends_in_totals(held, (lambda: iter([held])) if alone else tidied)
-        if rows:
+        ending = [held] if before is None else [before, held]
+        if rows := len(held[0]) - _ends_in_totals(ending, partial(iter, ending) if before is None else tidied):
             yield [cells[:rows] for cells in held]
 
 
@@ -118,15 +118,15 @@ def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
     return piece
 
 
-def _ends_in_totals(last: Piece, everything: Pieces) -> bool:
+def _ends_in_totals(ending: Sequence[Piece], everything: Pieces) -> bool:
     """Whether the last row is the sum of the others, in at least half of its first few numbers."""
-    final = pa.concat_arrays([cells[-1:] for cells in last])
+    final = pa.concat_arrays([cells[-1:] for cells in ending[-1]])
     row = _numbers(
         pc.if_else(pc.match_substring_regex(final, r"\pL{4}|^\D*$"), "", final)
     )  # words are slow to rule out
     totals = {int(position): row[position] for position in np.flatnonzero(~np.isnan(row))[:_SUMMED_COLUMNS]}
     # The last rows rule out nearly every table, which then need not be read again.
-    recent = {at: _terms(last[at][-_RECENT_ROWS:-1]) for at in totals}
+    recent = {at: _terms(pa.concat_arrays([each[at] for each in ending])[-_RECENT_ROWS:-1]) for at in totals}
     totals, needed = {at: total for at, total in totals.items() if total and total not in recent[at]}, len(totals) / 2
     if len(totals) < needed or not any(_may_be_sum(total, recent[at]) for at, total in totals.items()):
         return False
