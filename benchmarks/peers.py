@@ -76,21 +76,20 @@ def tune(peer: str, task: Task, budget: int, seed: int, device: str = "cpu") -> 
     loss = {"objective": "binary:logistic" if task["two_valued"] else "reg:squarederror", "seed": seed}
     loss["device"] = device
 
-    def matrix(rows: Any, bins: int, reference: Any = None) -> xgboost.DMatrix:
-        typed = {"feature_types": task["types"], "enable_categorical": True}
-        return xgboost.QuantileDMatrix(features[rows], label[rows], max_bin=bins, ref=reference, **typed)
+    typed = {"feature_types": task["types"], "enable_categorical": True}
 
-    @cache
-    def matrices(fold: int, bins: int) -> tuple[xgboost.DMatrix, xgboost.DMatrix]:
-        training = matrix(folds[fold][0], bins)
-        return training, matrix(folds[fold][1], bins, training)
+    def binned(rows: Any, bins: int) -> xgboost.DMatrix:
+        return xgboost.QuantileDMatrix(features[rows], label[rows], max_bin=bins, **typed)
 
+    training_of = cache(lambda fold, bins: binned(folds[fold][0], bins))
+    # Unbinned, as Tunecourt's are: they are predicted faster so.
+    validations = [xgboost.DMatrix(features[held], label[held], **typed) for _, held in folds]
     trials = []
 
     def validate(params: dict[str, Any]) -> float:
         scores, trees = [], []
         for fold, (rows, held) in enumerate(folds):
-            training, validation = matrices(fold, params["max_bin"])
+            training, validation = training_of(fold, params["max_bin"]), validations[fold]
             stopping = {"evals": [(validation, "fold")], "early_stopping_rounds": PATIENCE, "verbose_eval": False}
             booster = xgboost.train(params | loss, training, MOST_TREES, **stopping)
             prediction = booster.predict(validation, iteration_range=(0, booster.best_iteration + 1))
@@ -100,9 +99,9 @@ def tune(peer: str, task: Task, budget: int, seed: int, device: str = "cpu") -> 
         return trials[-1][0]
 
     maximize(peer, validate, task["space"], budget, seed)
-    matrices.cache_clear()
+    training_of.cache_clear()
     _, params, trees = max(trials, key=lambda trial: trial[0])
-    booster = xgboost.train(params | loss, matrix(slice(None), params["max_bin"]), trees)
+    booster = xgboost.train(params | loss, binned(slice(None), params["max_bin"]), trees)
     spent = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu, "trials": len(trials)}
     return {
         "score": score(task["metric"], task["test_target"], booster.inplace_predict(task["test_features"])),

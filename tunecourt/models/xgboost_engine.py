@@ -116,7 +116,8 @@ class Trainer:
         self._examples, self._learner, self._device = examples, learner, device
         self.rows, self.validation = rows, validation
         self._level_means = examples.level_means(rows)
-        self._matrices: dict[int, list[xgboost.DMatrix]] = {}
+        self._binned: dict[int, xgboost.DMatrix] = {}
+        self._held_out: list[xgboost.DMatrix] = []
         self._building = threading.Lock()
 
     def fit(self, params: Params, trees: int, seed: int, threads: int) -> Model:
@@ -167,31 +168,30 @@ class Trainer:
         return {"objective": "reg:squarederror"}
 
     def _prepare(self, params: Params, threads: int) -> list[xgboost.DMatrix]:
-        """The binned training rows and the validation rows, built once for each number of bins."""
-        bins = int({**DEFAULTS, **params}["max_bin"] or 0)
-        if bins not in self._matrices:
-            examples = self._examples
-            if len(self._matrices) == _KEPT_MATRICES:
-                del self._matrices[next(iter(self._matrices))]
+        """The training rows, binned once for each number of bins, and any validation rows.
 
-            def described(rows: np.ndarray) -> dict[str, Any]:
-                return {
-                    "label": examples.label[rows],
-                    "weight": None if examples.weight is None else examples.weight[rows],
-                    "feature_types": ["c" if flag else "q" for flag in examples.categorical],
-                    "enable_categorical": True,
-                    "nthread": threads,
-                    "max_bin": bins,
-                }
+        Those stay unbinned: they give the same predictions, up to ten times as fast where cells are missing.
+        """
+        examples, bins = self._examples, int({**DEFAULTS, **params}["max_bin"] or 0)
 
-            training = xgboost.QuantileDMatrix(examples.training_features(self.rows), **described(self.rows))
-            self._matrices[bins] = [training]
-            if len(self.validation):
-                features = with_level_means(examples.features[self.validation], self._level_means)
-                self._matrices[bins].append(
-                    xgboost.QuantileDMatrix(features, ref=training, **described(self.validation))
-                )
-        return self._matrices[bins]
+        def described(rows: np.ndarray) -> dict[str, Any]:
+            return {
+                "label": examples.label[rows],
+                "weight": None if examples.weight is None else examples.weight[rows],
+                "feature_types": ["c" if flag else "q" for flag in examples.categorical],
+                "enable_categorical": True,
+                "nthread": threads,
+            }
+
+        if bins not in self._binned:
+            if len(self._binned) == _KEPT_MATRICES:
+                del self._binned[next(iter(self._binned))]
+            features = examples.training_features(self.rows)
+            self._binned[bins] = xgboost.QuantileDMatrix(features, max_bin=bins, **described(self.rows))
+        if len(self.validation) and not self._held_out:
+            features = with_level_means(examples.features[self.validation], self._level_means)
+            self._held_out = [xgboost.DMatrix(features, **described(self.validation))]
+        return [self._binned[bins], *self._held_out]
 
 
 class XGBoost(Engine):
