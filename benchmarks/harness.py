@@ -63,6 +63,17 @@ def process(module: str, arguments: Sequence[object], folder: Path) -> dict[str,
     return {**spent, "peak_gb": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, "output": output}
 
 
+def repeated(call: Callable[[], Any], times: int) -> dict[str, Any]:
+    """The median wall and CPU time of a call, the wall time of the first, and the output of the last."""
+    spent = []
+    for _ in range(times):
+        output, began, began_cpu = None, time.perf_counter(), time.process_time()
+        output = call()
+        spent.append((time.perf_counter() - began, time.process_time() - began_cpu))
+    seconds, cpu_seconds = np.median(spent, axis=0)
+    return {"seconds": seconds, "cpu_seconds": cpu_seconds, "first_seconds": spent[0][0], "output": output}
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(str, row)), "|")

@@ -1,6 +1,6 @@
 """`rank` beside a bare read and the engine's own prediction, and its memory: `python -m benchmarks.rank [CASE...]`.
 
-About 3 minutes, and 2 more the first time, to keep the runs and 1.5 GB of tables under `work/`.
+About 5 minutes, and 2 more the first time, to keep the runs and 1.5 GB of tables under `work/`.
 The peer reaches H2O through Tunecourt's client, which is lighter than H2O's own.
 """
 
@@ -8,7 +8,6 @@ import contextlib
 import multiprocessing
 import pickle
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 import tunecourt
-from benchmarks.harness import WORK, print_table, process
+from benchmarks.harness import WORK, print_table, process, repeated
 from benchmarks.rank_peer import predictions
 
 FOLDER, TRAINING_ROWS, CHUNK = WORK / "rank", 20_000, 500_000
@@ -155,9 +154,7 @@ def cold(name: str) -> list[dict[str, Any]]:
 
 def timed(call: Callable[[Path], Any], case: Case) -> dict[str, Any]:
     call(table(100, case.width))
-    began, began_cpu = time.perf_counter(), time.process_time()
-    output = call(case.table)
-    return {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - began_cpu, "output": output}
+    return repeated(lambda: call(case.table), times=15 if case is CASES["small"] else 3)
 
 
 def warm(name: str) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Time and peak memory of everything around the search: `python -m benchmarks.scaling [sizes] [audits] [around]`.
+"""Time and peak memory as tables grow: `python -m benchmarks.scaling [sizes] [audits] [around] [engines]`.
 
 Every figure is of a cold process, start-up included. The command line reads a CSV file; Python is handed a DataFrame.
 """
@@ -31,7 +31,8 @@ EXPERIMENT = BOUGHT | {"treatment": "arm", "control": "none"}
 PANEL = {"time": "day", "entity": "customer", "weight": "weight"}
 SCORED = {"score": "score"}
 MONEY = {"metric": "profit@10%", "margin": 10, "cost": 1}
-ONE_TRIAL = {"budget": 1, "strategy": "random"}
+GROWTH = ("10 x rows: time, memory", "10 x columns: time, memory")
+ONE_TRIAL, TEN_TRIALS = {"budget": 1, "strategy": "random"}, {"budget": 10}
 
 
 def _write(file: Path, rows: int, columns: int, roles: list[str]) -> None:
@@ -78,15 +79,32 @@ def measured(folder: Path, job: str, size: tuple[int, int], terms: Terms, python
         spent = process("tunecourt", [job, file, *contract, *own, "--json"], here)
     result = json.loads(spent["output"])
     seconds = spent["seconds"] - result.get("search_seconds", 0) - result.get("report_seconds", 0)
-    return spent | {"seconds": seconds, "report_seconds": result.get("report_seconds")}
+    return spent | {
+        "seconds": seconds,
+        "whole_seconds": spent["seconds"],
+        "report_seconds": result.get("report_seconds"),
+    }
 
 
 def cell(spent: dict[str, Any]) -> str:
     return f"{spent['seconds']:.1f} s, {spent['peak_gb']:.2f} GB"
 
 
+def with_growth(base: dict[str, Any], *larger: dict[str, Any]) -> list[str]:
+    growth = (f"{each['seconds'] / base['seconds']:.1f}, {each['peak_gb'] / base['peak_gb']:.1f}" for each in larger)
+    return [*map(cell, (base, *larger)), *growth]
+
+
+def tenfold(rows: int, columns: int) -> list[tuple[int, int]]:
+    return [(rows, columns), (10 * rows, columns), (rows, 10 * columns)]
+
+
+def headings(shapes: list[tuple[int, int]]) -> list[str]:
+    return [f"{rows:,} x {columns}" for rows, columns in shapes]
+
+
 def sizes(folder: Path) -> None:
-    shapes, rows = [(100_000, 50), (1_000_000, 50), (100_000, 500)], []
+    shapes, rows = tenfold(100_000, 50), []
     for name, job, terms, python in [
         ("Read, Python", "read", BOUGHT, True),
         ("`review`, command line", "review", BOUGHT, False),
@@ -95,14 +113,10 @@ def sizes(folder: Path) -> None:
         ("`audit --score`, Python", "audit", BOUGHT | SCORED, True),
         ("`tune` less its search, Python", "tune", BOUGHT | ONE_TRIAL, True),
     ]:
-        base, long, wide = found = [measured(folder, job, shape, terms, python) for shape in shapes]
-        growth = [
-            f"{each['seconds'] / base['seconds']:.1f}, {each['peak_gb'] / base['peak_gb']:.1f}" for each in (long, wide)
-        ]
-        rows.append((name, *map(cell, found), *growth))
+        found = [measured(folder, job, shape, terms, python) for shape in shapes]
+        rows.append((name, *with_growth(*found)))
     rows.append(("Of which the report", *(f"{each['report_seconds']:.2f} s" for each in found), "", ""))
-    header = [f"{rows:,} x {columns}" for rows, columns in shapes]
-    print_table(("Job", *header, "10 x rows: time, memory", "10 x columns: time, memory"), rows)
+    print_table(("Job", *headings(shapes), *GROWTH), rows)
 
 
 def audits(folder: Path) -> None:
@@ -132,15 +146,28 @@ def around(folder: Path) -> None:
         "Continuous, with time, entity, weight and hundreds of groups": SPEND | PANEL | {"groups": ["region", "x8"]},
         "An experiment": EXPERIMENT,
     }
+    shapes = [(20_000, columns) for columns in (50, 200, 500)]
     rows = [
-        (name, *(cell(measured(folder, "tune", (20_000, columns), terms | ONE_TRIAL)) for columns in (50, 500)))
+        (name, *(cell(measured(folder, "tune", shape, terms | TEN_TRIALS)) for shape in shapes))
         for name, terms in cases.items()
     ]
-    print_table(("`tune` less its search, command line", "20,000 x 50", "20,000 x 500"), rows)
+    print_table(("`tune` less its search, command line", *headings(shapes)), rows)
+
+
+def engines(folder: Path) -> None:
+    shapes, rows = tenfold(5_000, 20), []
+    for engine in ("xgboost", "ebm", "h2o"):
+        for name, python in (("command line", False), ("Python", True)):
+            found = [
+                measured(folder, "tune", shape, BOUGHT | TEN_TRIALS | {"engine": engine}, python) for shape in shapes
+            ]
+            whole = (each | {"seconds": each["whole_seconds"]} for each in found)
+            rows.append((f"`{engine}`, {name}", *with_growth(*whole)))
+    print_table(("All of `tune`, 10 trials", *headings(shapes), *GROWTH), rows)
 
 
 if __name__ == "__main__":
-    PARTS = {"sizes": sizes, "audits": audits, "around": around}
+    PARTS = {"sizes": sizes, "audits": audits, "around": around, "engines": engines}
     if sys.argv[1:2] == ["child"]:
         print(json.dumps(in_python(sys.argv[2], Path(sys.argv[3]), json.loads(sys.argv[4]))))
     else:

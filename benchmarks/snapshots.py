@@ -4,7 +4,6 @@ import multiprocessing
 import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import tunecourt
-from benchmarks.harness import print_table, process
+from benchmarks.harness import print_table, process, repeated
 from tunecourt.data.writing import write_table
 
 SIZES = (10_000, 100_000, 1_000_000, 10_000_000)
@@ -37,10 +36,9 @@ def in_python(rows: int, file: Path) -> dict[str, Any]:
     """It also saves the log, for the commands."""
     tunecourt.snapshots(generated_log(1000), **TERMS)
     write_table(log := generated_log(rows), file)
-    began, began_cpu = time.perf_counter(), time.process_time()
-    tunecourt.snapshots(log, **TERMS)
+    spent = repeated(lambda: len(tunecourt.snapshots(log, **TERMS)), times=3)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - began_cpu, "peak_gb": peak}
+    return spent | {"peak_gb": peak}
 
 
 def measured(rows: int, folder: Path) -> list[str]:
@@ -50,11 +48,18 @@ def measured(rows: int, folder: Path) -> list[str]:
     spent += [process("tunecourt", [*command, "--out", out], folder) for out in ("table.parquet", "table.csv")]
     return [
         f"{rows:,}",
+        f"{spent[0]['first_seconds']:.2f} s",
         *("{seconds:.2f} s ({cpu_seconds:.2f} CPU), {peak_gb:.2f} GB".format(**each) for each in spent),
     ]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        header = ("Transactions", "Python, from a DataFrame", "Command, CSV to Parquet", "Command, CSV to CSV")
+        header = (
+            "Transactions",
+            "Python, first call",
+            "Python, median of 3",
+            "Command, CSV to Parquet",
+            "Command, CSV to CSV",
+        )
         print_table(header, [measured(rows, Path(scratch)) for rows in SIZES])
