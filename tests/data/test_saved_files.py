@@ -29,6 +29,7 @@ TOWNS = {
     "cp932": ["東京", "さいたま", "大阪"],
     "utf-16": ["Αθήνα", "北京", "São Paulo"],
     "utf-16-le": ["Αθήνα", "北京", "São Paulo"],
+    "utf-32": ["Αθήνα", "北京上海", "São Paulo"],
     "utf-8-sig": ["Αθήνα", "北京", "São Paulo"],
 }
 SAVINGS = st.fixed_dictionaries(

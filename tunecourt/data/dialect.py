@@ -14,8 +14,8 @@ _ENCODINGS = (
     *("cp1252", "gb18030", "cp932", "cp949", "big5hkscs"),
 )
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_BLOCK, _LINES, _CHARACTERS = 1 << 16, 30, 20_000
-_BETWEEN_CELLS = re.compile(rb"(?<!\0)(?:[,;\t\r\n]|  )(?!\0)")
+_START, _BLOCK, _LINES, _CHARACTERS = 1 << 12, 1 << 16, 30, 20_000
+_BETWEEN_CELLS = re.compile(rb"[,;\t\r\n]|  ")
 
 
 def encoding_of(path: Path) -> str:
@@ -29,13 +29,12 @@ def encoding_of(path: Path) -> str:
 def _cells(path: Path) -> bytes:
     """The first distinct cells beyond ASCII, or the start if there are none. chardet expects prose, not numbers."""
     with path.open("rb") as file:
-        start = file.read(_BLOCK)
+        start = file.read(_START)
+        if b"\0" in start:  # UTF-16 and UTF-32 cannot be cut at a byte
+            return start
         blocks = chain([start], iter(partial(file.read, _BLOCK), b""))
-        block = next(filterfalse(bytes.isascii, blocks), b"") + file.readline(_BLOCK)
-    return (
-        b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii())
-        or start[:4096]
-    )
+        block = next(filterfalse(bytes.isascii, blocks), b"") + file.read(_BLOCK) + file.readline(_BLOCK)
+    return b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii()) or start
 
 
 def separator_of(lines: Sequence[str]) -> str:
