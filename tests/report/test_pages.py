@@ -72,6 +72,13 @@ def test_a_benefit_is_claimed_only_when_its_interval_is_clear_of_zero(record, ga
     assert unsaid not in text
 
 
+def test_cases_are_whole_when_every_row_at_the_top_is_one(record):
+    baseline = Rival(name="random targeting", score=around(250, 18.4), gain=around(130, 18.4))
+    benefit = Benefit(unit="cases", incremental=False, champion=around(380, 0), baseline=baseline)
+    text = prose(report(with_verdict(record, benefit=benefit)))
+    assert "brings 380 cases, against 250 by random targeting: 130 more (112 to 148)" in text
+
+
 def test_beating_a_loss_is_not_called_a_sure_profit_and_printed_totals_add_up(record):
     baseline = Rival(name="random targeting", score=around(-169.4, 100), gain=around(237.8, 200))
     benefit = Benefit(unit="money", incremental=True, champion=around(68.4, 250), baseline=baseline)

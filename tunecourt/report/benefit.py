@@ -30,9 +30,9 @@ def _unit(subject: Subject, benefit: Benefit) -> str:
 
 
 def _places(benefit: Benefit) -> int:
-    """Cases are whole, unless there are very few."""
-    whole = "cases" in benefit.unit and benefit.champion.high - benefit.champion.low >= 2
-    return 0 if whole else wording.places(benefit.champion)
+    """Cases are whole, unless there are very few. The wider interval decides: a top full of cases has a narrow one."""
+    wider = max(benefit.champion, benefit.baseline.score, key=lambda each: each.high - each.low)
+    return 0 if "cases" in benefit.unit and wider.high - wider.low >= 2 else wording.places(wider)
 
 
 def _amounts(benefit: Benefit, estimate: Estimate, sign: str = "") -> tuple[str, str]:
