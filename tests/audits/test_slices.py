@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from tests.tables import audit, customers, finding, scored, tune
 
@@ -29,6 +30,14 @@ def test_selection_and_miss_rates_are_those_at_the_top_of_the_whole_ranking():
         assert group.selection_rate == pytest.approx(rows["top"].mean())
         assert group.miss_rate == pytest.approx(1 - rows["top"][rows["churn"] == "yes"].mean())
     assert verdict.benefit.champion.value == pytest.approx((frame["top"] & (frame["churn"] == "yes")).sum())
+
+
+@pytest.mark.parametrize("cases", [100, 0])
+def test_a_top_without_exceptions_gets_the_exact_binomial_interval(cases):
+    frame = scored()
+    frame.loc[frame["risk"].rank(ascending=False) <= 150, "churn"] = "yes" if cases else "no"
+    found = audit(frame, metric="lift@100").record.verdict.benefit.champion
+    assert (found.low, found.high) == pytest.approx(100 * np.array(binomtest(cases, 100).proportion_ci()), abs=0.01)
 
 
 def test_a_group_ranked_at_chance_is_reported_though_the_baseline_does_no_better():

@@ -9,7 +9,7 @@ from tunecourt.audits.campaign import total_profit
 from tunecourt.audits.dependence import Dependence
 from tunecourt.core.outcomes import Outcomes
 from tunecourt.core.record import Target
-from tunecourt.core.verdict import Benefit, Rival
+from tunecourt.core.verdict import Benefit, Estimate, Rival
 from tunecourt.metrics.top import selected_shares
 
 
@@ -31,6 +31,14 @@ def _unit(outcomes: Outcomes, target: Target) -> Literal["cases", "top-cases", "
     return "target" if is_amount or outcomes.treatment is not None else "top-cases"
 
 
+def _with_unseen_exceptions(count: Estimate, rows: float, level: float) -> Estimate:
+    """A top of cases alone, or of none, shows no spread. It takes the exact binomial bound instead."""
+    if min(count.value, rows - count.value) > 1e-6:
+        return count
+    reach = rows * (1 - level ** (1 / rows))
+    return Estimate(value=count.value, low=min(count.low, count.value - reach), high=max(count.high, reach))
+
+
 def benefit(
     dependence: Dependence,
     target: Target,
@@ -50,6 +58,9 @@ def benefit(
     is_count = unit in ("cases", "top-cases") and not incremental
     least, most = (0, share * len(outcomes)) if is_count else (-np.inf, np.inf)
     gain = dependence.estimate(ours - theirs, level).within(-most, most)
-    champion, other = (dependence.estimate(each, level).within(least, most) for each in (ours, theirs))
+    totals = [dependence.estimate(each, level) for each in (ours, theirs)]
+    if is_count:
+        totals = [_with_unseen_exceptions(total, most, level) for total in totals]
+    champion, other = (total.within(least, most) for total in totals)
     baseline = Rival(name=name, score=other, gain=gain)
     return Benefit(unit=unit, incremental=incremental, champion=champion, baseline=baseline)
