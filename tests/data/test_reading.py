@@ -55,6 +55,8 @@ SPELLINGS = {
     "title": "Sales, by town\n\n" + PLAIN,
     "padded title": "Sales,,\n,,\n" + PLAIN,
     "comment": "# exported today\n" + PLAIN,
+    "many comments": "".join(f"# note number {n} about this data\n" for n in range(14)) + PLAIN,
+    "dos end of file": PLAIN + "\x1a",
     "empty rows": PLAIN.replace("008", "\n,,\n  \n008") + "\n\n",
     "trailing separators": PLAIN.replace("\n", ",\n"),
     "trailing separators below the header": PLAIN.replace("\n", ",\n").replace("spend,", "spend"),
@@ -146,6 +148,20 @@ def test_a_totals_row_is_not_data(read):
     rows = "shop;sales;visits\n" + "".join(f"s{n};{n},5;{n}\n" for n in range(1, 7))
     assert len(read(rows + "Total;24,0;21\n")) == 6
     assert len(read(rows + "s7;25,0;20\n")) == 7
+    assert len(read("name,stay\n" + "".join(f"p{n},{n} days\n" for n in range(1, 21)) + "Total,210 days\n")) == 20
+
+
+@pytest.mark.parametrize("separator", ";\t")
+@pytest.mark.parametrize("text", ['"' + "some words go here\n" * 3 + '"', "words, " + "and more words " * 70])
+def test_the_spaces_of_prose_part_no_cells(read, separator, text):
+    rows = [("id", "text", "y"), *((str(number), text, "1") for number in range(100))]
+    assert read("\n".join(map(separator.join, rows))).shape == (100, 3)
+
+
+def test_control_characters_leave_a_file_text(read):
+    assert read("id,y\n1,0\n2,1\n\x1a").shape == (2, 2)
+    lines = ["town,n", *["Madrid,1"] * 100, "Ma\0drid,1", *["Madrid,1"] * 1000, "Zürich,2"]
+    assert read("\n".join(lines).encode("cp1252"))["town"].iloc[-1] == "Zürich"
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)

@@ -26,7 +26,6 @@ ROWS = 24
 TOWNS = {
     "cp1252": ["Logroño", "Le Mans", "Köln"],
     "gb18030": ["北京", "上海", "广州"],
-    "cp932": ["東京", "さいたま", "大阪"],
     "utf-16": ["Αθήνα", "北京", "São Paulo"],
     "utf-16-le": ["Αθήνα", "北京", "São Paulo"],
     "utf-32": ["Αθήνα", "北京上海", "São Paulo"],
@@ -167,6 +166,12 @@ def test_a_file_in_another_dialect_overrules_the_saved_marks(read):
 
 def test_one_accent_at_the_end_of_a_word(read):
     assert read("n;ok\n1;sí\n2;no\n".encode("cp1252"))["ok"].tolist() == ["sí", "no"]
+
+
+@pytest.mark.parametrize("towns", ["Málaga Zürich CÓRDOBA", "Besançon España Gießen µg Ávila"])
+def test_a_few_western_words_are_not_taken_for_another_script(read, towns):
+    frame = read("\n".join(["town,n", *(f"{town},1" for town in towns.split())]).encode("cp1252"))
+    assert frame["town"].tolist() == towns.split()
 
 
 def test_a_stated_encoding_and_separator(read):

@@ -8,13 +8,9 @@ from pathlib import Path
 
 from tunecourt.core.errors import InputError
 
-# Offered Windows-1250 or -1251 too, chardet takes a few Spanish words for Polish or Russian.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "gb18030", "cp932", "cp949", "big5hkscs"),
-)
-_SEPARATORS = (",", ";", "\t", "|", " ")
-_START, _BLOCK, _LINES, _CHARACTERS = 1 << 12, 1 << 16, 30, 20_000
+# Offered more code pages, chardet takes a few Spanish words for Polish, Russian or Japanese.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_START, _BLOCK, _LINES, _CHARACTERS = 1 << 8, 1 << 16, 50, 20_000
 _BETWEEN_CELLS = re.compile(rb"[,;\t\r\n]|  ")
 
 
@@ -27,14 +23,14 @@ def encoding_of(path: Path) -> str:
 
 
 def _cells(path: Path) -> bytes:
-    """The first distinct cells beyond ASCII, or the start if there are none. chardet expects prose, not numbers."""
+    """The first distinct cells beyond ASCII: chardet expects prose, not numbers."""
     with path.open("rb") as file:
         start = file.read(_START)
         if b"\0" in start:  # UTF-16 and UTF-32 cannot be cut at a byte
             return start
         blocks = chain([start], iter(partial(file.read, _BLOCK), b""))
         block = next(filterfalse(bytes.isascii, blocks), b"") + file.read(_BLOCK) + file.readline(_BLOCK)
-    return b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii()) or start
+    return b"".join(cell + b" " for cell in dict.fromkeys(_BETWEEN_CELLS.split(block)) if not cell.isascii())
 
 
 def separator_of(lines: Sequence[str]) -> str:
@@ -42,7 +38,9 @@ def separator_of(lines: Sequence[str]) -> str:
     import clevercsv
 
     sample = "\n".join([line.strip(" \r\n") for line in lines if line.strip()][:_LINES])[:_CHARACTERS]
+    # Spaces are in many values too, so they are offered only where they pad, or nothing else could part the cells.
+    offered = ",;\t|" + " " * ("  " in sample or not re.search("[,;\t|]", sample))
     # It refuses a NUL, and would take padding for empty cells.
-    if dialect := clevercsv.Sniffer().sniff(re.sub(r"\0|(?<= ) +", "", sample), delimiters=_SEPARATORS):
+    if dialect := clevercsv.Sniffer().sniff(re.sub(r"\0|(?<= ) +", "", sample), delimiters=offered):
         return str(dialect.delimiter)
     raise InputError("its separator could be one of several. Name it with --separator, such as --separator ';'.")

@@ -121,9 +121,8 @@ def _without_fillers(piece: Piece, header: Sequence[str]) -> Piece:
 def _ends_in_totals(ending: Sequence[Piece], everything: Pieces) -> bool:
     """Whether the last row is the sum of the others, in at least half of its first few numbers."""
     final = pa.concat_arrays([cells[-1:] for cells in ending[-1]])
-    row = _numbers(
-        pc.if_else(pc.match_substring_regex(final, r"\pL{4}|^\D*$"), "", final)
-    )  # words are slow to rule out
+    wordy = pc.match_substring_regex(final, r"\pL{4}.*\d|^\D*$")  # these are slow to rule out as numbers
+    row = _numbers(pc.if_else(wordy, "", final))
     totals = {int(position): row[position] for position in np.flatnonzero(~np.isnan(row))[:_SUMMED_COLUMNS]}
     # The last rows rule out nearly every table, which then need not be read again.
     recent = {at: _terms(pa.concat_arrays([each[at] for each in ending])[-_RECENT_ROWS:-1]) for at in totals}
