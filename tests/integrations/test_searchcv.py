@@ -7,6 +7,7 @@ import pytest
 import sklearn
 from scipy import stats
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.callback import FitCallback
 from sklearn.datasets import make_regression
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
@@ -191,7 +192,7 @@ def test_metadata_is_routed():
 
 
 def test_verbose_gives_a_line_a_candidate_and_callbacks_see_every_fit(capsys):
-    class Recorder:
+    class Recorder(FitCallback):
         def setup(self, estimator, context):
             self.ended = []
 

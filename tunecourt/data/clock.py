@@ -67,8 +67,9 @@ class Clock:
 
     def month_starts(self, first: int, last: int) -> np.ndarray:
         """Those between two moments, both included."""
+        month = np.timedelta64(1, "M")
         early, late = self.times(np.array([first, last])).astype("datetime64[M]")
-        starts = _ticks(np.arange(early, late + 1), "--every")
+        starts = _ticks(np.arange(early, late + month, month), "--every")
         return starts[starts >= first]
 
     def times(self, ticks: np.ndarray) -> np.ndarray:
