@@ -36,7 +36,7 @@ def in_python(rows: int, file: Path) -> dict[str, Any]:
     """It also saves the log, for the commands."""
     tunecourt.snapshots(generated_log(1000), **TERMS)
     write_table(log := generated_log(rows), file)
-    spent = repeated(lambda: len(tunecourt.snapshots(log, **TERMS)), times=3)
+    spent = repeated(lambda: len(tunecourt.snapshots(log, **TERMS).table), times=3)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     return spent | {"peak_gb": peak}
 
